@@ -12,7 +12,8 @@ TRAINING, VALIDATION, TEST = range(3)
 SPLITS = ("time", "site", "random")
 TEST_SHARE, VALIDATION_SHARE, LEAST_TRAINING_SHARE = 0.2, 0.25, 0.25
 STEP_YEARS, MAX_HORIZON = 3, 30
-HALF_LIFE_YEARS = 5
+HALF_LIFE_YEARS = 10
+RUNS = 20
 LEAST_CASES, MOST_CASES = 5, 30_000
 
 
@@ -43,9 +44,9 @@ class Trial:
 def make_cases(history: History, target: str, trial: Trial) -> pd.DataFrame:
     """Every survey paired with its section's later ones, in the order of the sections.
 
-    Columns: the rows `origin` and `end`, the `year` forecast, the `lead` in years, the `change`,
-    whether it is `one_step` ahead, and its `part`. A case is `fresh` if no earlier part holds a
-    survey between its two; only such cases show what a real forecast would do.
+    Columns: the `site`, the rows `origin` and `end`, the `year` forecast, the `lead` in years, the
+    `change`, whether it is `one_step` ahead, and its `part`. A case is `fresh` if no earlier part
+    holds a survey between its two; only such cases show what a real forecast would do.
     """
     surveys = history.rows.assign(value=history.values[target], row=history.rows.index)
     surveys = surveys.loc[surveys["value"].notna(), ["section", "site", "row", "year", "value"]]
@@ -56,6 +57,7 @@ def make_cases(history: History, target: str, trial: Trial) -> pd.DataFrame:
         later = sections.shift(-ahead)
         pair = pd.DataFrame(
             {
+                "site": surveys["site"],
                 "origin": surveys["row"],
                 "end": later["row"],
                 "year": later["year"],
@@ -67,7 +69,7 @@ def make_cases(history: History, target: str, trial: Trial) -> pd.DataFrame:
         pairs.append(pair[pair["one_step"] | (pair["lead"] <= trial.horizon)])
     cases = pd.concat(pairs).astype(dict.fromkeys(["end", "year", "lead"], int))
     cases = cases.sort_values(["origin", "end"], ignore_index=True)
-    cases["part"] = _parts(history, cases, trial)
+    cases["part"] = _parts(cases, trial)
     cases["fresh"] = cases.groupby("origin")["part"].cummin() == cases["part"]
 
     counts = np.bincount(cases.loc[cases["one_step"], "part"], minlength=3)
@@ -96,10 +98,18 @@ def relevance(cases: pd.DataFrame) -> np.ndarray:
     """How much each case counts, with a mean of one.
 
     Materials and survey methods drift, so old cases fade. The variance of a change grows with its
-    lead, so long ones count for less.
+    lead, so long ones count for less. Sections that were surveyed together share their errors.
     """
-    weight = 0.5 ** ((cases["year"].max() - cases["year"]) / HALF_LIFE_YEARS) / cases["lead"]
+    together = cases.groupby(["site", "year", "lead"])["year"].transform("size")
+    fading = 0.5 ** ((cases["year"].max() - cases["year"]) / HALF_LIFE_YEARS)
+    weight = fading / cases["lead"] / np.sqrt(together)
     return (weight / weight.mean()).to_numpy()
+
+
+def halves(cases: pd.DataFrame) -> np.ndarray:
+    """True for half of the cases, in runs that mostly keep a section and a site on one side."""
+    place = cases["site"].rank(method="first").to_numpy() - 1
+    return place * min(RUNS, len(cases)) // len(cases) % 2 == 0
 
 
 def lead_range(cases: pd.DataFrame) -> tuple[int, int]:
@@ -114,11 +124,11 @@ def rows_spanned(cases: pd.DataFrame) -> np.ndarray:
     return np.flatnonzero(np.cumsum(opened - closed))
 
 
-def _parts(history: History, cases: pd.DataFrame, trial: Trial) -> np.ndarray:
+def _parts(cases: pd.DataFrame, trial: Trial) -> np.ndarray:
     if trial.split == "time":
         order = cases["year"].to_numpy()
     else:
-        groups = cases["end"] if trial.split == "random" else history.rows["site"][cases["end"]]
+        groups = cases["end"] if trial.split == "random" else cases["site"]
         codes, found = pd.factorize(groups)
         order = np.random.default_rng(trial.seed).permutation(len(found))[codes]
     steps = order[cases["one_step"]]

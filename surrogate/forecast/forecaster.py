@@ -55,8 +55,7 @@ class TargetModel:
         if (far := lead != near[LEAD].to_numpy()).any():
             value[far] += self._further_wear(near[far].copy(), lead[far])
         value = self.scale.clip(value)
-        down, up = self.spread.margins(inputs, lead)
-        return self.scale.clip(np.stack([value, value - down, value + up]))
+        return np.vstack([value, self.spread.limits(self.scale, inputs, value, lead)])
 
     def _further_wear(self, inputs: pd.DataFrame, lead: np.ndarray) -> np.ndarray:
         """Outside the leads of training, wear keeps the mean pace of the nearest one."""

@@ -1,63 +1,100 @@
-"""90% intervals: boosted quantiles give their shape, and unseen cases their size.
+"""90% intervals: boosted quantiles give their shape, and later cases their size.
 
-This is conformalised quantile regression (Romano, Patterson and Candès 2019), with a factor for
-each lead in place of an added margin.
+This is conformalised quantile regression (Romano, Patterson and Candès 2019) in the square root
+of the damage, with a factor for each lead in place of an added margin.
 """
 
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from .features import LEAD
-from .models import Boosting, Examples, Weights
+from .damage import Damage
+from .features import LATEST, LEAD
+from .models import Boosting, Weights
+from .models.trees import sum_of_trees
+from .scales import Scale
 
-LEVEL = 0.9
-TREES = Boosting(trees=60, learning_rate=0.15)
+LEVEL, TAIL = 0.9, 0.05
+ROOT = 0.5
+SIZE_TREES = Boosting(trees=60, learning_rate=0.15, depth=6, leaf=30, features=0.3)
 LEAST_CASES = 50
+
+
+class Outcomes(NamedTuple):
+    """Cases' `inputs`, their `forecast` by a model that never saw them, and what was `measured`."""
+
+    inputs: pd.DataFrame
+    forecast: np.ndarray
+    measured: np.ndarray
 
 
 @dataclass(frozen=True)
 class Spread:
-    """How far the truth may lie from a forecast.
+    """How far the truth may lie from a forecast, in the root of the damage.
 
-    `trees` predict the error's lower and upper quantiles and its mean size, from the inputs
-    `names`, at leads up to `reach`. Each side is its quantile plus that size, which is at least
-    `floor`, times its lead's entry in `factors`.
+    `trees` predict the error's lower and upper quantiles and its mean size, at leads up to
+    `reach`. Each side is its quantile plus that size, which is at least `floor`, times its entry
+    in `factors`: (damaged or undamaged, lead, down or up).
     """
 
-    names: list[tuple[str, str, str]]
     trees: list[Weights]
     floor: float
     reach: int
-    factors: list[float]
+    factors: list[list[list[float]]]
 
-    def margins(self, inputs: pd.DataFrame, lead: np.ndarray) -> np.ndarray:
-        """The distances (2, case) down and up to the ends of the interval."""
-        inputs = inputs.reindex(columns=pd.MultiIndex.from_tuples(self.names), fill_value=0.0)
-        below, above, size = (TREES.predict(weights, inputs) for weights in self.trees)
-        factor = np.take(self.factors, lead - 1, mode="clip") * np.maximum(1, lead / self.reach)
-        return (np.maximum([-below, above], 0) + np.maximum(size, self.floor)) * factor
+    def shape(self, inputs: pd.DataFrame) -> np.ndarray:
+        """The distances (2, case) down and up, before their factors."""
+        below, above, size = (sum_of_trees(trees, inputs) for trees in self.trees)
+        return np.maximum([-below, above], 0) + np.maximum(size, self.floor)
+
+    def limits(
+        self, scale: Scale, inputs: pd.DataFrame, forecast: np.ndarray, lead: np.ndarray
+    ) -> np.ndarray:
+        """The lower and upper ends (2, case) of the interval about each `forecast`."""
+        damage, factors = Damage(scale.perfect, ROOT), np.array(self.factors)
+        undamaged = (inputs[LATEST] == scale.perfect).to_numpy(int)
+        factor = factors[undamaged, np.minimum(lead, factors.shape[1]) - 1].T
+        ends = damage.to_index(damage.of(forecast) + [[-1], [1]] * factor * self.shape(inputs))
+        low, high = scale.clip(forecast + (ends - forecast) * np.maximum(1, lead / self.reach))
+        return np.stack([np.minimum(low, forecast), np.maximum(high, forecast)])
 
 
-def calibrate(training: Examples, validation: Examples, seed: int) -> Spread:
-    """The spread of a model, from examples whose `change` is the truth less its forecast."""
-    tails = ((1 - LEVEL) / 2, (1 + LEVEL) / 2)
-    trees = [replace(TREES, quantile=tail).fit(training, seed) for tail in tails]
-    trees.append(TREES.fit(replace(training, change=np.abs(training.change)), seed))
-    floor = 0.1 * np.abs(validation.change).mean() + 1e-12
-    reach = int(training.inputs[LEAD].max())
-    spread = Spread(list(training.inputs.columns), trees, float(floor), reach, [1.0])
+def calibrate(scale: Scale, earlier: Outcomes, later: Outcomes, seed: int) -> Spread:
+    """The spread that has the shape of the `earlier` errors and holds 90% of the `later` ones."""
+    damage = Damage(scale.perfect, ROOT)
+    seen, errors = (
+        damage.of(part.measured) - damage.of(part.forecast) for part in (earlier, later)
+    )
+    tails = (replace(SIZE_TREES, leaf=100, quantile=tail) for tail in (TAIL, 1 - TAIL))
+    trees = [tail.grow(earlier.inputs, seen, None, seed) for tail in tails]
+    trees.append(SIZE_TREES.grow(earlier.inputs, np.abs(seen), None, seed))
+    floor = float(0.1 * np.abs(errors).mean() + 1e-12)
+    spread = Spread(trees, floor, int(earlier.inputs[LEAD].max()), [])
 
-    lead = validation.inputs[LEAD].to_numpy(int)
-    down, up = spread.margins(validation.inputs, lead)
-    needed = np.maximum(-validation.change / down, validation.change / up)
-    factors = []
-    for years in range(1, lead.max() + 1):
-        # A lead with few cases borrows those of the nearest leads.
-        distance = np.abs(lead - years)
-        near = needed[distance <= np.sort(distance)[:LEAST_CASES][-1]]
-        factors.append(
-            float(np.quantile(near, min(1, LEVEL * (1 + 1 / len(near))), method="higher"))
-        )
+    needed = np.stack([-errors, errors]) / spread.shape(later.inputs)
+    lead = later.inputs[LEAD].to_numpy(int)
+    # Most uncracked roads stay so. Counted with the rest, they would hide the misses among those.
+    undamaged = (later.inputs[LATEST] == scale.perfect).to_numpy()
+    factors = [[], []]
+    for table, group in zip(factors, (~undamaged, undamaged), strict=True):
+        cases = np.flatnonzero(group) if group.sum() >= LEAST_CASES else np.arange(len(lead))
+        for years in range(1, lead.max() + 1):
+            # A lead with few cases borrows those of the nearest leads.
+            distance = np.abs(lead[cases] - years)
+            near = cases[distance <= np.sort(distance)[:LEAST_CASES][-1]]
+            stays = group is undamaged and np.mean(later.measured[near] == scale.perfect) > TAIL
+            table.append(_factors(needed[:, near], open_side=int(scale.falls) if stays else None))
     return replace(spread, factors=factors)
+
+
+def _factors(needed: np.ndarray, open_side: int | None) -> list[float]:
+    """The factors down and up that hold 90% of the cases, which `needed` those: (2, case).
+
+    The `open_side` runs to the end of the index's range, so every miss falls on the other.
+    """
+    closed = np.arange(2) != open_side
+    level = min(1, LEVEL * (1 + 1 / needed.shape[1]))
+    factor = np.quantile(needed[closed].max(axis=0, initial=0), level, method="higher")
+    return np.where(closed, factor, np.inf).tolist()

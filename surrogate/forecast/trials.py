@@ -1,12 +1,13 @@
 """Fitting models and testing them on cases that had no say in the fit.
 
-Settings, shares and interval widths are chosen on the validation part, by models fitted to the
-training part. Those models are fitted again to both, and scored once on the test part. A
-forecaster is then fitted to everything.
+Settings and shares are chosen on the validation part, by models fitted to the training part. Those
+models are fitted again to both, given intervals that hold in the validation part, and scored once
+on the test part. A forecaster is then fitted to everything, with intervals that hold in the test.
 """
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import TypeVar
 
 import pandas as pd
 from threadpoolctl import threadpool_limits
@@ -18,6 +19,7 @@ from .cases import (
     TRAINING,
     VALIDATION,
     Trial,
+    halves,
     lead_range,
     make_cases,
     relevance,
@@ -27,13 +29,14 @@ from .cases import (
 from .features import LATEST, LEAD, Vocabulary, build_inputs
 from .forecaster import Forecaster, TargetModel
 from .history import History
-from .intervals import calibrate
+from .intervals import Outcomes, calibrate
 from .models import BASELINES, MODELS, Examples, Learner
 from .scales import Scale
 from .scores import Assessment, importance
 
 Limits = Mapping[str, tuple[float, float]]
 Progress = Callable[[str, float], None] | None
+Step = TypeVar("Step")
 
 
 def compare_models(
@@ -70,13 +73,14 @@ def fit_forecaster(
         for target in history.columns.targets:
             task = _Task(history, target, trial, (limits or {}).get(target), progress)
             test = _test(task, [model], MODELS | dict(settings or {}))
-            tested = _calibrated(task, test, model)
+            blend, known = test.blends[model], test.cases.query(f"part < {TEST}")
+            tested = _calibrated(task, known, test.scale, test.vocabulary, blend)
             tests.append(test.predictions)
             bands.append(_intervals(task, test.cases, tested))
             steps = test.cases.query(f"part == {TEST} and one_step")
             examples = task.examples(steps, tested.vocabulary)
             drivers.append(importance(tested.blend, examples, target, trial.seed))
-            targets[target] = _refitted(task, test.cases, tested)
+            targets[target] = _refitted(task, test.cases, blend)
     tables = (pd.concat(parts, ignore_index=True) for parts in (tests, bands, drivers))
     return Forecaster(history.columns, targets), Assessment(history, trial, *tables)
 
@@ -121,12 +125,12 @@ class _Task:
             }
         )
 
-    def stage(self, doing: str, names: Sequence[str]) -> Iterator[str]:
-        """The `names`, with progress told after each."""
+    def stage(self, doing: str, steps: Sequence[Step]) -> Iterator[Step]:
+        """The `steps`, with progress told after each."""
         tell = self.progress or (lambda *_: None)
-        for done, name in enumerate(names):
-            tell(f"{doing} {self.target}", done / len(names))
-            yield name
+        for done, step in enumerate(steps):
+            tell(f"{doing} {self.target}", done / len(steps))
+            yield step
         tell(f"{doing} {self.target}", 1.0)
 
 
@@ -135,7 +139,6 @@ class _Test:
     cases: pd.DataFrame
     scale: Scale
     vocabulary: Vocabulary
-    early: Mapping[str, Member]  # the default's members, fitted to the training part
     blends: Mapping[str, Blend]  # fitted to training and validation
     predictions: pd.DataFrame
 
@@ -150,17 +153,18 @@ def _test(task: _Task, models: Sequence[str], learners: Mapping[str, Learner]) -
 
     cases = make_cases(task.history, task.target, task.trial)
     scale, vocabulary = task.learn(cases.query(f"part < {TEST}"))
-    training, validation = _early_examples(task, cases, scale, vocabulary)
-    tuned, early = {}, {}
+    training = task.sample(cases.query(f"part == {TRAINING}"), scale, vocabulary)
+    validation = task.sample(cases.query(f"part == {VALIDATION} and fresh"), scale, vocabulary)
+    tuned, errors = {}, {}
     for name in task.stage("Validating", singles):
         tuned[name] = Member(learners[name].tuned(training, validation, seed), [])
         if name in members:
-            early[name] = _fitted(tuned[name], training, seed)
+            early = {name: _fitted(tuned[name], training, seed)}
+            errors[name] = blended_change(early, validation.inputs) - validation.change
     shares = {name: {name: 1.0} for name in singles}
     if members:
-        errors = {n: blended_change({n: early[n]}, validation.inputs) for n in members}
-        errors = pd.DataFrame(errors).sub(validation.change, axis=0)
-        shares["default"] = choose_shares(errors.div(validation.inputs[LEAD].to_numpy(), axis=0))
+        yearly = pd.DataFrame(errors).div(validation.inputs[LEAD].to_numpy(), axis=0)
+        shares["default"] = choose_shares(yearly)
 
     known = task.sample(cases.query(f"part < {TEST}"), scale, vocabulary)
     late = {n: _fitted(tuned[n], known, seed) for n in task.stage("Testing", singles)}
@@ -174,36 +178,40 @@ def _test(task: _Task, models: Sequence[str], learners: Mapping[str, Learner]) -
         predictions[name] = value if name == "last_value" else scale.clip(value)
 
     blends = {n: {m: replace(late[m], share=s) for m, s in shares[n].items()} for n in models}
-    return _Test(cases, scale, vocabulary, early, blends, predictions)
-
-
-def _early_examples(
-    task: _Task, cases: pd.DataFrame, scale: Scale, words: Vocabulary
-) -> tuple[Examples, Examples]:
-    training = task.sample(cases.query(f"part == {TRAINING}"), scale, words)
-    return training, task.sample(cases.query(f"part == {VALIDATION} and fresh"), scale, words)
+    return _Test(cases, scale, vocabulary, blends, predictions)
 
 
 def _fitted(member: Member, examples: Examples, seed: int) -> Member:
     return replace(member, weights=member.learner.fit(examples, seed))
 
 
-def _calibrated(task: _Task, test: _Test, model: str) -> TargetModel:
-    """The model as it was tested, with intervals from its errors before the test."""
+def _calibrated(
+    task: _Task, cases: pd.DataFrame, scale: Scale, vocabulary: Vocabulary, blend: Blend
+) -> TargetModel:
+    """A `blend` that was fitted to `cases`, with intervals that hold in their last part.
 
-    def errors(examples: Examples) -> Examples:
-        latest = examples.inputs[LATEST].to_numpy()
-        forecast = test.scale.clip(latest + blended_change(early, examples.inputs))
-        return Examples(examples.inputs, latest + examples.change - forecast)
+    A model's errors on its own cases are too small, so each half is forecast from the other.
+    """
+    numbers = task.history.values.iloc[rows_spanned(cases)].select_dtypes(float)
+    seen = {str(name): [column.min(), column.max()] for name, column in numbers.items()}
+    leads, seed = lead_range(cases), task.trial.seed
+    cases = thinned(cases, seed)
+    inputs = task.examples(cases, vocabulary).inputs
+    forecast, half = inputs[LATEST].to_numpy(copy=True), halves(cases)
+    for held in task.stage("Calibrating", [half, ~half]):
+        others = task.sample(cases[~held], scale, vocabulary)
+        fitted = {name: _fitted(member, others, seed) for name, member in blend.items()}
+        forecast[held] += blended_change(fitted, inputs[held])
 
-    training, validation = _early_examples(task, test.cases, test.scale, test.vocabulary)
-    early = {
-        name: replace(test.early.get(name) or _fitted(m, training, task.trial.seed), share=m.share)
-        for name, m in test.blends[model].items()
-    }
-    spread = calibrate(errors(training), errors(validation), task.trial.seed)
-    leads = lead_range(test.cases.query(f"part < {TEST}"))
-    return TargetModel(test.scale, test.vocabulary, test.blends[model], spread, leads, {})
+    measured = task.history.values[task.target].to_numpy()[cases["end"]]
+    outcomes = Outcomes(inputs, scale.clip(forecast), measured)
+    last = (cases["part"] == cases["part"].max()).to_numpy()
+    earlier, later = (
+        Outcomes(*(column[rows] for column in outcomes))
+        for rows in (~last, last & cases["fresh"].to_numpy())
+    )
+    spread = calibrate(scale, earlier, later, seed)
+    return TargetModel(scale, vocabulary, blend, spread, leads, seen)
 
 
 def _intervals(task: _Task, cases: pd.DataFrame, model: TargetModel) -> pd.DataFrame:
@@ -214,11 +222,9 @@ def _intervals(task: _Task, cases: pd.DataFrame, model: TargetModel) -> pd.DataF
     return task.describe(cases).assign(one_step=one_step, forecast=forecast, low=low, high=high)
 
 
-def _refitted(task: _Task, cases: pd.DataFrame, model: TargetModel) -> TargetModel:
+def _refitted(task: _Task, cases: pd.DataFrame, tested: Blend) -> TargetModel:
     scale, vocabulary = task.learn(cases)
     examples = task.sample(cases, scale, vocabulary)
-    names = task.stage("Fitting", list(model.blend))
-    blend = {name: _fitted(model.blend[name], examples, task.trial.seed) for name in names}
-    numbers = task.history.values.iloc[rows_spanned(cases)].select_dtypes(float)
-    seen = {str(name): [column.min(), column.max()] for name, column in numbers.items()}
-    return TargetModel(scale, vocabulary, blend, model.spread, lead_range(cases), seen)
+    names = task.stage("Fitting", list(tested))
+    blend = {name: _fitted(tested[name], examples, task.trial.seed) for name in names}
+    return _calibrated(task, cases, scale, vocabulary, blend)

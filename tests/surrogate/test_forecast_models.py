@@ -9,9 +9,10 @@ from numpy.testing import assert_allclose
 from pavinv.datasets.errors import InputError
 from pavinv.surrogate.forecast import MODELS, Columns, Trial, compare_models, read_history
 from pavinv.surrogate.forecast.blend import DEFAULT_SHARES, choose_shares
-from pavinv.surrogate.forecast.features import LATEST
+from pavinv.surrogate.forecast.features import LATEST, LEAD
 from pavinv.surrogate.forecast.models import Examples, recurrent
 from pavinv.surrogate.forecast.models.learner import encode
+from pavinv.surrogate.forecast.models.trees import sum_of_trees
 from pavinv.surrogate.optimisers import Samples
 
 
@@ -52,23 +53,28 @@ def test_a_short_table_or_a_misspelt_model_is_refused(model, message):
 @pytest.mark.parametrize("name", ["boosting", "extra_trees"])
 def test_stored_trees_predict_as_scikit_learn_does(name):
     inputs = pd.DataFrame(np.random.default_rng(0).normal(size=(600, 4)).round(1))
-    examples = Examples(inputs[:400], (5 + inputs[0] * inputs[1])[:400].to_numpy())
+    known, outputs = inputs[:400], (5 + inputs[0] * inputs[1])[:400].to_numpy()
     learner = replace(MODELS[name], trees=10)
-    weights = learner.fit(examples, seed=0)
+    weights = learner.grow(known, outputs, None, seed=0)
     values = encode(weights[0], inputs)
-    expected = learner.estimator(seed=0).fit(values[:400], examples.change).predict(values)
-    assert_allclose(learner.predict(weights, inputs), expected)
+    expected = learner.estimator(seed=0).fit(values[:400], outputs).predict(values)
+    assert_allclose(sum_of_trees(weights, inputs), expected)
 
 
+@pytest.mark.parametrize("name", ["boosting", "extra_trees"])
 @pytest.mark.parametrize(("perfect", "sign"), [(0, 1), (100, -1)])
-def test_trees_carry_wear_in_the_root_of_damage_to_worse_roads_than_they_saw(perfect, sign):
-    def cases(root):
-        return pd.DataFrame({LATEST: perfect + sign * root**2}), sign * (2 * root + 1)
+def test_trees_carry_wear_and_repairs_to_worse_roads_than_they_saw(name, perfect, sign):
+    def cases(damage, overlaid):
+        """Synthetic: a year adds 1 to the damage, of which an overlay first takes away 80%."""
+        latest, after = (sign * d ** (4 / 3) for d in (damage, damage * (1 - 0.8 * overlaid) + 1))
+        inputs = {LEAD: 1.0, LATEST: perfect + latest, ("work", "overlay", "done"): overlaid}
+        return pd.DataFrame(inputs, dtype=float), after - latest
 
-    examples = Examples(*cases(np.linspace(0, 4, 50)), perfect=perfect)
-    inputs, expected = cases(np.array([1.0, 8.0]))
-    learner = replace(MODELS["extra_trees"], trees=2)
-    assert_allclose(learner.predict(learner.fit(examples, seed=0), inputs), expected)
+    examples = Examples(*cases(np.linspace(0, 10, 900), np.arange(900) % 9 == 0), perfect=perfect)
+    inputs, expected = cases(np.array([2.0, 2, 20, 20]), np.array([0, 1, 0, 1]))
+    learner = replace(MODELS[name], trees=5)
+    # The effect of 100 overlays is shrunk by about one in a hundred.
+    assert_allclose(learner.predict(learner.fit(examples, 0), inputs), expected, 0.02, atol=0.1)
 
 
 def test_recent_years_count_for_more_than_old_ones():
@@ -79,8 +85,8 @@ def test_recent_years_count_for_more_than_old_ones():
     table = table[(table["year"] < 10) | (table["year"] >= 20)]
     history = read_history(table, Columns("km", "year", ["rut"]))
     found = compare_models(history, ["ridge"], Trial(test_from=30)).predictions
-    # Equal weights would give 2; a half-life of five years gives (1 + 16 * 3) / 17.
-    assert_allclose(found["ridge"] - 5, 49 / 17, atol=0.1)
+    # Equal weights would give 2; a half-life of ten years gives (1 + 4 * 3) / 5.
+    assert_allclose(found["ridge"] - 5, 13 / 5, atol=0.1)
 
 
 def test_an_lstm_follows_the_textbook_equations():

@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 
 from ..features import LATEST, LEAD, RATE
-from .learner import Examples, Learner, Weights, best_of, encode, having, learn_encoding
+from .huber import huber_slopes
+from .learner import Examples, Learner, Weights, best_of, encode, having, learn_encoding, work_done
 
 
 @dataclass(frozen=True)
@@ -34,25 +35,18 @@ class Ridge(Learner):
     beyond `huber` standard deviations count linearly.
     """
 
-    penalty: float = 0.1
+    penalty: float = 0.4
     huber: float = 2.0
 
     def tuned(self, training: Examples, validation: Examples, seed: int) -> Self:
-        trials = [replace(self, penalty=self.penalty * factor) for factor in (3, 1, 0.3, 0.03)]
+        trials = [replace(self, penalty=self.penalty * factor) for factor in (2.5, 1, 0.25, 0.01)]
         return best_of(trials, training, validation, seed)
 
     def fit(self, examples: Examples, seed: int) -> Weights:
         encoding = learn_encoding(examples.inputs)
-        terms, change = _terms(encoding, examples.inputs), examples.change
-        penalty = np.diag([0] + [self.penalty * len(terms)] * (terms.shape[1] - 1))
-        relevance = np.ones(len(terms)) if examples.relevance is None else examples.relevance
-        trust, slopes = relevance, np.zeros(terms.shape[1])
-        for _ in range(4):
-            weighted = terms.T * trust
-            slopes = np.linalg.solve(weighted @ terms + penalty, weighted @ change)
-            error = np.abs(change - terms @ slopes) + 1e-12
-            typical = np.sqrt(np.mean(relevance * error**2))
-            trust = relevance * np.minimum(1, self.huber * typical / error)
+        terms = _terms(encoding, examples.inputs)
+        penalty = self.penalty * len(terms)
+        slopes = huber_slopes(terms, examples.change, examples.relevance, penalty, self.huber)
         return [encoding, slopes]
 
     def predict(self, weights: Weights, inputs: pd.DataFrame) -> np.ndarray:
@@ -67,8 +61,7 @@ def _terms(encoding: np.ndarray, inputs: pd.DataFrame) -> np.ndarray:
     damage = (inputs[LATEST] - encoding[-2, latest]) / encoding[-1, latest]
     past = scaled[:, having(inputs, 0, ["history"])]
     state = np.column_stack([np.full(len(inputs), 30), 30 * damage, 1.5 * past])
-    done = inputs.loc[:, having(inputs, 0, ["work"]) & having(inputs, 2, ["done"])].to_numpy()
-    by_work = [kind[:, None] * state for kind in done.T]
+    by_work = [kind[:, None] * state for kind in work_done(inputs).T]
     return np.column_stack(
         [np.ones(len(inputs)), scaled, 0.3 * scaled[:, [lead]] * scaled, *by_work]
     )

@@ -79,3 +79,8 @@ def encode(encoding: np.ndarray, inputs: pd.DataFrame) -> np.ndarray:
 def having(inputs: pd.DataFrame, level: int, labels: Sequence[str]) -> np.ndarray:
     """Which inputs have one of these `labels` as their role (`level` 0) or detail (2)."""
     return inputs.columns.get_level_values(level).isin(labels)
+
+
+def work_done(inputs: pd.DataFrame) -> np.ndarray:
+    """(case, kind): whether each kind of work falls between the latest survey and the forecast."""
+    return inputs.loc[:, having(inputs, 0, ["work"]) & having(inputs, 2, ["done"])].to_numpy()

@@ -8,18 +8,21 @@ import numpy as np
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
+from ..damage import Damage
 from ..features import LATEST
 from .learner import Examples, Learner, Weights, encode, learn_encoding
+from .repairs import learn_repairs, repaired
 
 NODES_AT_ONCE = 100_000
+# At 1 a few bad roads decide every split. At 0.5 forecasts of cracking fall well below its mean.
+POWER = 0.75
 
 
 @dataclass(frozen=True)
 class _Trees(Learner):
-    """Trees learn the change in the square root of the damage, where the index has a perfect end.
+    """Trees learn the growth of damage that is left once the effect of maintenance is taken out.
 
-    Damaged roads change faster and are measured less exactly. The root evens that out, so that a
-    few of them do not decide every split.
+    That effect is large, rare and nearly linear in the damage, which trees would learn in steps.
     """
 
     @abstractmethod
@@ -30,33 +33,44 @@ class _Trees(Learner):
     def nodes(self, fitted: Any) -> list[list[np.ndarray]]:
         """Each tree's features, thresholds, left and right children, and values to add up."""
 
-    def fit(self, examples: Examples, seed: int) -> Weights:
-        encoding, change = learn_encoding(examples.inputs), examples.change
-        if np.isfinite(examples.perfect):
-            damage = examples.inputs[LATEST].to_numpy() - examples.perfect
-            change = _power(damage + change, 0.5) - _power(damage, 0.5)
-        values, model = encode(encoding, examples.inputs), self.estimator(seed)
+    def grow(
+        self, inputs: pd.DataFrame, values: np.ndarray, relevance: np.ndarray | None, seed: int
+    ) -> Weights:
+        """Trees whose `sum_of_trees` predicts `values`."""
+        encoding, model = learn_encoding(inputs), self.estimator(seed)
         with threadpool_limits(1, "openmp"):  # its threads wait for each other on a busy machine
-            model.fit(values, change, examples.relevance)
-        return [encoding, np.array([examples.perfect]), *_joined(self.nodes(model))]
+            model.fit(encode(encoding, inputs), values, relevance)
+        return [encoding, *_joined(self.nodes(model))]
+
+    def fit(self, examples: Examples, seed: int) -> Weights:
+        inputs, damage = examples.inputs, Damage(examples.perfect, POWER)
+        latest = inputs[LATEST].to_numpy()
+        before = damage.of(latest)
+        growth = damage.of(latest + examples.change) - before
+        repairs = learn_repairs(inputs, before, growth, examples.relevance)
+        wear = growth - repaired(repairs, inputs, before)
+        return [np.array(damage), repairs, *self.grow(inputs, wear, examples.relevance, seed)]
 
     def predict(self, weights: Weights, inputs: pd.DataFrame) -> np.ndarray:
-        encoding, (perfect,), *trees = weights
-        values = encode(encoding, inputs)
-        blocks = np.array_split(values, 1 + len(values) * len(trees[0]) // NODES_AT_ONCE)
-        change = np.concatenate([_sum_of_leaves(block, *trees) for block in blocks])
-        if np.isfinite(perfect):
-            damage = inputs[LATEST].to_numpy() - perfect
-            return _power(_power(damage, 0.5) + change, 2) - damage
-        return change
+        damage, repairs, trees = Damage(*weights[0]), weights[1], weights[2:]
+        latest = inputs[LATEST].to_numpy()
+        before = damage.of(latest)
+        after = before + repaired(repairs, inputs, before) + sum_of_trees(trees, inputs)
+        return damage.to_index(after) - latest
 
 
 @dataclass(frozen=True)
 class Boosting(_Trees):
-    """Gradient-boosted trees for the mean change, or for a `quantile` of it."""
+    """Gradient-boosted trees for the mean, or for a `quantile`.
 
-    trees: int = 250
+    A leaf holds at least `leaf` cases, and each split tries the share `features` of the inputs.
+    """
+
+    trees: int = 150
     learning_rate: float = 0.04
+    depth: int = 4
+    leaf: int = 60
+    features: float = 0.2
     quantile: float | None = None
 
     def estimator(self, seed: int) -> Any:
@@ -67,10 +81,10 @@ class Boosting(_Trees):
             quantile=self.quantile,
             max_iter=self.trees,
             learning_rate=self.learning_rate,
-            max_depth=6,
+            max_depth=self.depth,
             max_leaf_nodes=24,
-            min_samples_leaf=30 if self.quantile is None else 100,
-            max_features=0.3,
+            min_samples_leaf=self.leaf,
+            max_features=self.features,
             max_bins=63,
             early_stopping=False,
             random_state=seed,
@@ -94,7 +108,7 @@ class ExtraTrees(_Trees):
         from sklearn.ensemble import ExtraTreesRegressor
 
         return ExtraTreesRegressor(
-            self.trees, min_samples_leaf=5, max_features=0.33, random_state=seed
+            self.trees, min_samples_leaf=5, max_features=0.33, n_jobs=-1, random_state=seed
         )
 
     def nodes(self, fitted: Any) -> list[list[np.ndarray]]:
@@ -111,9 +125,12 @@ class ExtraTrees(_Trees):
         ]
 
 
-def _power(values: np.ndarray, exponent: float) -> np.ndarray:
-    """A power that keeps the sign: damage is negative for an index that falls."""
-    return np.sign(values) * np.abs(values) ** exponent
+def sum_of_trees(weights: Weights, inputs: pd.DataFrame) -> np.ndarray:
+    """What grown trees predict for each row of `inputs`."""
+    encoding, *trees = weights
+    values = encode(encoding, inputs)
+    blocks = np.array_split(values, 1 + len(values) * len(trees[0]) // NODES_AT_ONCE)
+    return np.concatenate([_sum_of_leaves(block, *trees) for block in blocks])
 
 
 def _joined(trees: list[list[np.ndarray]]) -> Weights:

@@ -1,0 +1,65 @@
+"""Intervals on synthetic errors whose distribution is known."""
+
+import numpy as np
+import pandas as pd
+from numpy.testing import assert_allclose
+
+from pavinv.surrogate.forecast import Columns, Trial, fit_forecaster, read_history
+from pavinv.surrogate.forecast.cases import halves
+from pavinv.surrogate.forecast.features import LATEST, LEAD
+from pavinv.surrogate.forecast.intervals import Outcomes, calibrate
+from pavinv.surrogate.forecast.scales import Scale
+
+
+def held_out_limits(scale, draw):
+    """Fresh outcomes of `draw`, and their limits after calibration on two other draws."""
+
+    def outcomes(seed):
+        latest, forecast, measured = draw(np.random.default_rng(seed), 4000)
+        return Outcomes(pd.DataFrame({LEAD: 1.0, LATEST: latest}), forecast, measured)
+
+    spread, new = calibrate(scale, outcomes(0), outcomes(1), seed=0), outcomes(2)
+    return new, *spread.limits(scale, new.inputs, new.forecast, np.ones(4000, int))
+
+
+def test_cracked_roads_are_covered_however_many_uncracked_ones_stay_so():
+    def draw(random, count):
+        latest = random.uniform(50, 400, count) * (random.random(count) < 0.25)
+        onset = random.exponential(30, count) * (random.random(count) < 0.04)
+        return latest, latest + 1, np.where(latest, latest * random.lognormal(0, 0.3, count), onset)
+
+    new, low, high = held_out_limits(Scale("cracking", 0, np.inf, falls=False), draw)
+    cracked = new.inputs[LATEST] > 0
+    assert 0.87 < ((low <= new.measured) & (new.measured <= high))[cracked].mean() < 0.93
+    # The lognormal's 5% and 95% points.
+    ratios = np.median(np.stack([low, high])[:, cracked] / new.forecast[cracked], axis=1)
+    assert_allclose(ratios, np.exp([-0.3 * 1.645, 0.3 * 1.645]), rtol=0.05)
+    assert_allclose(low[~cracked], 0)
+    assert_allclose(high[~cracked], 1)
+
+
+def test_a_new_road_that_always_wears_is_not_forecast_to_stay_perfect():
+    def draw(random, count):
+        return np.full(count, 100.0), np.full(count, 90.0), random.normal(90, 1, count)
+
+    _, low, high = held_out_limits(Scale("pqi", 0, 100, falls=True), draw)
+    assert_allclose([low.mean(), high.mean()], [90 - 1.645, 90 + 1.645], atol=0.1)
+
+
+def test_a_forecaster_has_the_intervals_of_its_latest_years():
+    table = pd.DataFrame([(n, a) for n in range(150) for a in range(10)], columns=["km", "year"])
+    # A rougher survey method comes in with the test years.
+    steps = np.random.default_rng(0).normal(0, np.where(table["year"] < 8, 0.2, 1.0))
+    table["iri"] = 20 + pd.Series(steps).groupby(table["km"]).cumsum()
+    history = read_history(table, Columns("km", "year", ["iri"]))
+    forecaster, test = fit_forecaster(history, "last_value", Trial(test_from=8, horizon=1))
+    assert_allclose(test.coverage["width"][0], 2 * 1.645 * 0.2, rtol=0.15)
+    last = np.flatnonzero(history.rows["year"] == 9)
+    _, low, high = forecaster.targets["iri"].predict(history, last, np.full(150, 10))
+    assert_allclose(np.mean(high - low), 2 * 1.645, rtol=0.15)
+
+
+def test_halves_keep_sites_together_and_split_a_lone_site():
+    scattered = pd.DataFrame({"site": np.tile(np.arange(40), 7)})
+    assert set(pd.Series(halves(scattered)).groupby(scattered["site"]).mean()) == {0, 1}
+    assert halves(scattered).mean() == halves(pd.DataFrame({"site": [3] * 10})).mean() == 0.5
