@@ -106,10 +106,19 @@ def relevance(cases: pd.DataFrame) -> np.ndarray:
     return (weight / weight.mean()).to_numpy()
 
 
-def halves(cases: pd.DataFrame) -> np.ndarray:
-    """True for half of the cases, in runs that mostly keep a section and a site on one side."""
+def folds(cases: pd.DataFrame, last: np.ndarray) -> list[tuple[np.ndarray, np.ndarray]]:
+    """Two pairs of masks: half of the cases to learn from, and the other half to forecast.
+
+    The halves are runs that mostly keep a section and a site on one side. If the `last` cases are
+    a lone year after the rest, neither learns from them: their errors would then lack what that
+    year's weather and survey crew did to every section.
+    """
     place = cases["site"].rank(method="first").to_numpy() - 1
-    return place * min(RUNS, len(cases)) // len(cases) % 2 == 0
+    half = place * min(RUNS, len(cases)) // len(cases) % 2 == 0
+    lone_year = np.array_equal(last, cases["year"] == cases["year"].max())
+    can_spare = np.bincount(half[~last], minlength=2).min() >= LEAST_CASES
+    learnable = ~(last & lone_year & can_spare)
+    return [(~held & learnable, held) for held in (half, ~half)]
 
 
 def lead_range(cases: pd.DataFrame) -> tuple[int, int]:

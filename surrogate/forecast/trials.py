@@ -19,7 +19,7 @@ from .cases import (
     TRAINING,
     VALIDATION,
     Trial,
-    halves,
+    folds,
     lead_range,
     make_cases,
     relevance,
@@ -190,22 +190,22 @@ def _calibrated(
 ) -> TargetModel:
     """A `blend` that was fitted to `cases`, with intervals that hold in their last part.
 
-    A model's errors on its own cases are too small, so each half is forecast from the other.
+    A model's errors on its own cases are too small, so each is forecast by a fold without it.
     """
     numbers = task.history.values.iloc[rows_spanned(cases)].select_dtypes(float)
     seen = {str(name): [column.min(), column.max()] for name, column in numbers.items()}
     leads, seed = lead_range(cases), task.trial.seed
     cases = thinned(cases, seed)
     inputs = task.examples(cases, vocabulary).inputs
-    forecast, half = inputs[LATEST].to_numpy(copy=True), halves(cases)
-    for held in task.stage("Calibrating", [half, ~half]):
-        others = task.sample(cases[~held], scale, vocabulary)
+    forecast = inputs[LATEST].to_numpy(copy=True)
+    last = (cases["part"] == cases["part"].max()).to_numpy()
+    for learnt, held in task.stage("Calibrating", folds(cases, last)):
+        others = task.sample(cases[learnt], scale, vocabulary)
         fitted = {name: _fitted(member, others, seed) for name, member in blend.items()}
         forecast[held] += blended_change(fitted, inputs[held])
 
     measured = task.history.values[task.target].to_numpy()[cases["end"]]
     outcomes = Outcomes(inputs, scale.clip(forecast), measured)
-    last = (cases["part"] == cases["part"].max()).to_numpy()
     earlier, later = (
         Outcomes(*(column[rows] for column in outcomes))
         for rows in (~last, last & cases["fresh"].to_numpy())

@@ -5,7 +5,7 @@ import pandas as pd
 from numpy.testing import assert_allclose
 
 from pavinv.surrogate.forecast import Columns, Trial, fit_forecaster, read_history
-from pavinv.surrogate.forecast.cases import halves
+from pavinv.surrogate.forecast.cases import folds
 from pavinv.surrogate.forecast.features import LATEST, LEAD
 from pavinv.surrogate.forecast.intervals import Outcomes, calibrate
 from pavinv.surrogate.forecast.scales import Scale
@@ -59,7 +59,22 @@ def test_a_forecaster_has_the_intervals_of_its_latest_years():
     assert_allclose(np.mean(high - low), 2 * 1.645, rtol=0.15)
 
 
-def test_halves_keep_sites_together_and_split_a_lone_site():
-    scattered = pd.DataFrame({"site": np.tile(np.arange(40), 7)})
-    assert set(pd.Series(halves(scattered)).groupby(scattered["site"]).mean()) == {0, 1}
-    assert halves(scattered).mean() == halves(pd.DataFrame({"site": [3] * 10})).mean() == 0.5
+def test_a_lone_validation_year_shows_the_intervals_how_far_years_differ():
+    table = pd.DataFrame([(n, a) for n in range(200) for a in range(4)], columns=["km", "year"])
+    # Each year's survey crew reads the whole network high or low.
+    crew = np.take([0, 0, 1, 0.3], table["year"])
+    table["rut"] = 10 + crew + np.random.default_rng(0).normal(0, 0.1, len(table))
+    history = read_history(table, Columns("km", "year", ["rut"]))
+    _, test = fit_forecaster(history, "extra_trees", Trial(test_from=3, horizon=1))
+    # A model that had seen year 2 would expect errors of 0.1.
+    assert (test.intervals["high"] - test.intervals["forecast"]).mean() > 0.7
+
+
+def test_folds_keep_sites_together_and_always_have_cases_to_learn_from():
+    cases = pd.DataFrame({"site": np.tile(np.arange(40), 7), "year": np.arange(280) // 40})
+    for learnt, held in folds(cases, (cases["year"] > 4).to_numpy()):
+        assert (learnt == ~held).all()
+        assert len(set(cases["site"][held])) == len(set(cases["site"][learnt])) == 20
+    # Only one site was surveyed before the last year, and it lies in one half.
+    cases = cases[(cases["site"] == 0) | (cases["year"] == 6)]
+    assert all(learnt.sum() > 20 for learnt, _ in folds(cases, (cases["year"] == 6).to_numpy()))
