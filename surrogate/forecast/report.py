@@ -6,9 +6,11 @@ import pandas as pd
 from ...datasets.files import PathLike
 from ...datasets.pages import COLOURS, Block, Note, Picture, new_figure, picture, plain, write_page
 from .forecaster import Forecaster
+from .intervals import LEAST_CASES
 from .outlook import Outlook
 from .scores import Assessment
 
+POOR_COVERAGE = 0.8
 SPLITS = {
     "time": "The test years come after all the years that were learnt from.",
     "site": "The test sites are other sites than those learnt from, in the same years.",
@@ -56,6 +58,13 @@ def cautions(assessment: Assessment | None, outlook: Outlook | None) -> list[str
         first = assessment.metrics.groupby("target").head(1).query("skill < 0")
         for model, target in zip(first["model"], first["target"], strict=True):
             notes.append(f"For {target}, {model} did worse in the test than the last value.")
+    if assessment and assessment.intervals is not None:
+        poor = assessment.coverage.query(f"cases >= {LEAST_CASES} and coverage < {POOR_COVERAGE}")
+        for target, least in poor.groupby("target", sort=False)["coverage"].min().items():
+            notes.append(
+                f"For {target}, the 90% intervals held as few as {least:.0%} of the test surveys. "
+                "Those of the saved model are sized on the test, but may again be too narrow."
+            )
     if outlook:
         if not outlook.history.columns.maintenance:
             notes.append(
