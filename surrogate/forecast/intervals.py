@@ -36,7 +36,7 @@ class Spread:
 
     `trees` predict the error's lower and upper quantiles and its mean size, at leads up to
     `reach`. Each side is its quantile plus that size, which is at least `floor`, times its entry
-    in `factors`: (damaged or undamaged, lead, down or up).
+    in `factors`: (damaged or undamaged, lead, down or up). Past `reach` it widens in proportion.
     """
 
     trees: list[Weights]
@@ -63,18 +63,19 @@ class Spread:
 
 def calibrate(scale: Scale, earlier: Outcomes, later: Outcomes, seed: int) -> Spread:
     """The spread that has the shape of the `earlier` errors and holds 90% of the `later` ones."""
-    damage = Damage(scale.perfect, ROOT)
-    seen, errors = (
-        damage.of(part.measured) - damage.of(part.forecast) for part in (earlier, later)
-    )
+    damage, reach = Damage(scale.perfect, ROOT), int(earlier.inputs[LEAD].max())
+    lead = later.inputs[LEAD].to_numpy(int)
+    # Intervals past the reach are widened anyway, so their factors must not do it again.
+    nearer = later.forecast + (later.measured - later.forecast) / np.maximum(1, lead / reach)
+    errors = damage.of(nearer) - damage.of(later.forecast)
+    seen = damage.of(earlier.measured) - damage.of(earlier.forecast)
     tails = (replace(SIZE_TREES, leaf=100, quantile=tail) for tail in (TAIL, 1 - TAIL))
     trees = [tail.grow(earlier.inputs, seen, None, seed) for tail in tails]
     trees.append(SIZE_TREES.grow(earlier.inputs, np.abs(seen), None, seed))
     floor = float(0.1 * np.abs(errors).mean() + 1e-12)
-    spread = Spread(trees, floor, int(earlier.inputs[LEAD].max()), [])
+    spread = Spread(trees, floor, reach, [])
 
     needed = np.stack([-errors, errors]) / spread.shape(later.inputs)
-    lead = later.inputs[LEAD].to_numpy(int)
     # Most uncracked roads stay so. Counted with the rest, they would hide the misses among those.
     undamaged = (later.inputs[LATEST] == scale.perfect).to_numpy()
     factors = [[], []]

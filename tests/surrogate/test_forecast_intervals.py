@@ -47,6 +47,17 @@ def test_a_new_road_that_always_wears_is_not_forecast_to_stay_perfect():
     assert_allclose([low.mean(), high.mean()], [90 - 1.645, 90 + 1.645], atol=0.1)
 
 
+def test_a_lead_that_only_the_later_cases_have_is_widened_once():
+    def outcomes(lead):
+        measured = np.random.default_rng(lead).normal(0, np.sqrt(lead), 4000)
+        return Outcomes(pd.DataFrame({LEAD: lead, LATEST: np.zeros(4000)}), 0 * measured, measured)
+
+    scale, later = Scale("offset", -np.inf, np.inf, falls=False), outcomes(4)
+    spread = calibrate(scale, outcomes(1), later, seed=0)
+    limits = spread.limits(scale, later.inputs, later.forecast, np.full(4000, 4))
+    assert_allclose(limits.mean(axis=1), [-2 * 1.645, 2 * 1.645], rtol=0.05)
+
+
 def test_a_forecaster_has_the_intervals_of_its_latest_years():
     table = pd.DataFrame([(n, a) for n in range(150) for a in range(10)], columns=["km", "year"])
     # A rougher survey method comes in with the test years.
