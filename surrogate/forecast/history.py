@@ -17,6 +17,7 @@ Table = pd.DataFrame | PathLike
 MAX_ROWS, MAX_FEATURES, MAX_CATEGORIES = 1_000_000, 200, 40
 # A year that stands alone or starts 20190503, or one that ends 03.05.2019.
 YEAR = r"(?<![\d.,])((?:19|20)\d\d)(?:[01]\d[0-3]\d)?(?!\d)|\.((?:19|20)\d\d)\b"
+QUANTITY = r"[-+]?\d[\d.,]* ?\D+\d?"
 NO_WORK = ("none", "no", "n", "false", "0", "-", "nothing", "do nothing", "na", "n/a")
 
 
@@ -132,7 +133,14 @@ def _resolve(frame: pd.DataFrame, columns: Columns, notes: list[str]) -> Columns
     features = list(dict.fromkeys(_find(frame, name) for name in named if name))
     features = [name for name in features if name not in (section, time, site, work, *targets)]
     categories = {_find(frame, name) for name in columns.categories}
-    categories |= {name for name in features if _is_text(frame[name])}
+    for name in [name for name in features if name not in categories and _is_text(frame[name])]:
+        categories.add(name)
+        cells = _labels(frame[name]).dropna()
+        if cells.str.fullmatch(QUANTITY).mean() > 0.5:
+            notes.append(
+                f'{source}: {name} holds text such as "{cells.iloc[0]}", so it is not read as '
+                "numbers. If it is a quantity, take the unit out of its cells."
+            )
     for name in [name for name in features if name in categories and columns.features is None]:
         if _text(frame[name]).nunique() > MAX_CATEGORIES:
             features.remove(name)
@@ -245,7 +253,9 @@ def _labels(column: pd.Series) -> pd.Series:
 
 
 def _text(column: pd.Series) -> pd.Series:
-    return _labels(column).str.casefold()
+    """Words in one spelling, so that "Overlay." is not a kind of its own."""
+    words = _labels(column).str.normalize("NFKC").str.casefold().str.rstrip(".")
+    return words.where(words != "")
 
 
 def _natural(label: str) -> list[str]:

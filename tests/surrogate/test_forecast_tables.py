@@ -19,7 +19,7 @@ km10,2019,2.5,bound,none
 
 
 def history(text, folder, columns=COLUMNS, **more):
-    (path := folder / "table.csv").write_text(text)
+    (path := folder / "table.csv").write_text(text, encoding="utf-8")
     return read_history(path, columns, **more)
 
 
@@ -40,9 +40,9 @@ def network(sections=30, years=range(2010, 2020)):
 def test_a_table_as_people_type_it_reads_like_a_clean_one(tmp_path):
     typed = """Survey of 2021
 SECTION;Year;IRI;Base;Maintenance
-km10;03.05.2019;2,5;Bound;
+km10;03.05.2019;2,5;Ｂound;
 
- km2 ;2021-06-01;1,0;granular;Overlay
+ km2 ;2021-06-01;1,0;granular;Overlay.
 km2;7/1/2021;1,5;GRANULAR;no
 km2;2019;1,5;granular;None
 """
@@ -51,6 +51,12 @@ km2;2019;1,5;granular;None
     assert_frame_equal(found.rows, clean.rows)
     assert_frame_equal(found.values.rename(columns=str.lower), clean.values)
     assert "repeat a section's year" in found.notes[0]
+
+
+def test_a_feature_typed_with_its_unit_is_named(tmp_path):
+    typed = CLEAN.replace("granular", "200 mm").replace("bound", "150 mm")
+    assert 'base holds text such as "200 mm"' in history(typed, tmp_path).notes[0]
+    assert not history(CLEAN, tmp_path).notes
 
 
 def test_unreadable_cells_are_named_and_their_sections_kept(tmp_path):
