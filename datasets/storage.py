@@ -70,7 +70,7 @@ def open_store(path: PathLike, kind: str) -> Iterator[Any]:
             if attributes["checksum"] != _checksum(store):
                 raise OSError("its description fails its checksum")
             yield store
-    except (OSError, KeyError, RuntimeError, UnicodeError) as error:
+    except (OSError, KeyError, RuntimeError, TypeError, UnicodeError) as error:
         raise InputError(
             f"{path}: this is not a readable pavinv {kind}; it may be damaged or cut off "
             f"({error}). Copy it or make it again."

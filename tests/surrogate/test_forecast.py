@@ -1,6 +1,7 @@
 """The default forecaster, on the packaged synthetic example."""
 
 from importlib.resources import files
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -61,6 +62,16 @@ def test_a_saved_forecaster_gives_the_same_forecasts_from_shuffled_rows(fitted, 
     shuffled = TABLE.sample(frac=1, random_state=0).rename(columns=str.upper)
     found = forecast(load_forecaster(tmp_path / "model.h5"), shuffled, years=7)
     assert_frame_equal(found.forecasts, forecast(fitted[0], TABLE, years=7).forecasts)
+
+
+def test_a_stored_forecaster_keeps_opening():
+    # It learnt synthetic ruts that deepen by 1 mm a year, and are 2 mm deep after an overlay.
+    stored = load_forecaster(Path(__file__).parents[1] / "stored" / "forecaster-v1.h5")
+    table = pd.DataFrame({"section": 1, "year": range(2014, 2018), "rut": [3, 4, 5, 6]})
+    plan = pd.DataFrame({"section": [1], "year": 2019, "maintenance": "overlay"})
+    rows = forecast(stored, table.assign(maintenance="none"), 2, plan=plan).forecasts
+    assert_allclose(rows["planned_forecast"], [7, 2], atol=0.2)
+    assert_allclose(rows[["planned_low", "planned_high"]], [[7, 7], [2, 2]], atol=0.5)
 
 
 def test_planned_work_helps_only_its_section_and_from_its_year(fitted):
