@@ -15,7 +15,7 @@ from .features import LATEST, LEAD, Vocabulary, build_inputs
 from .history import Columns, History
 from .intervals import Spread
 from .models import MODELS
-from .models.learner import having
+from .models.learner import having, work_done
 from .scales import Scale
 
 KIND = "condition forecaster"
@@ -55,12 +55,12 @@ class TargetModel:
         if (far := lead != near[LEAD].to_numpy()).any():
             value[far] += self._further_wear(near[far].copy(), lead[far])
         value = self.scale.clip(value)
-        return np.vstack([value, self.spread.limits(self.scale, inputs, value, lead)])
+        return np.vstack([value, self.spread.limits(self.scale, inputs, value)])
 
     def _further_wear(self, inputs: pd.DataFrame, lead: np.ndarray) -> np.ndarray:
         """Outside the leads of training, wear keeps the mean pace of the nearest one."""
         work = having(inputs, 0, ["work"])
-        done, ago = (inputs.loc[:, work & having(inputs, 2, [d])] for d in ("done", "years before"))
+        done, ago = work_done(inputs), inputs.loc[:, work & having(inputs, 2, ["years before"])]
         years = np.minimum(lead, np.where(done, ago + 1, np.inf).min(axis=1, initial=np.inf))
         inputs.loc[:, work] = 0.0
         pace = blended_change(self.blend, inputs) / inputs[LEAD].to_numpy()

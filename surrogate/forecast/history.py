@@ -17,6 +17,7 @@ Table = pd.DataFrame | PathLike
 MAX_ROWS, MAX_FEATURES, MAX_CATEGORIES = 1_000_000, 200, 40
 # A year that stands alone or starts 20190503, or one that ends 03.05.2019.
 YEAR = r"(?<![\d.,])((?:19|20)\d\d)(?:[01]\d[0-3]\d)?(?!\d)|\.((?:19|20)\d\d)\b"
+# A number with its unit, such as 977 mm or 2,3 t/m3.
 QUANTITY = r"[-+]?\d[\d.,]* ?\D+\d?"
 NO_WORK = ("none", "no", "n", "false", "0", "-", "nothing", "do nothing", "na", "n/a")
 

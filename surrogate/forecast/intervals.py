@@ -49,11 +49,10 @@ class Spread:
         below, above, size = (sum_of_trees(trees, inputs) for trees in self.trees)
         return np.maximum([-below, above], 0) + np.maximum(size, self.floor)
 
-    def limits(
-        self, scale: Scale, inputs: pd.DataFrame, forecast: np.ndarray, lead: np.ndarray
-    ) -> np.ndarray:
+    def limits(self, scale: Scale, inputs: pd.DataFrame, forecast: np.ndarray) -> np.ndarray:
         """The lower and upper ends (2, case) of the interval about each `forecast`."""
         damage, factors = Damage(scale.perfect, ROOT), np.array(self.factors)
+        lead = inputs[LEAD].to_numpy(int)
         undamaged = (inputs[LATEST] == scale.perfect).to_numpy(int)
         factor = factors[undamaged, np.minimum(lead, factors.shape[1]) - 1].T
         ends = damage.to_index(damage.of(forecast) + [[-1], [1]] * factor * self.shape(inputs))
@@ -78,15 +77,17 @@ def calibrate(scale: Scale, earlier: Outcomes, later: Outcomes, seed: int) -> Sp
     needed = np.stack([-errors, errors]) / spread.shape(later.inputs)
     # Most uncracked roads stay so. Counted with the rest, they would hide the misses among those.
     undamaged = (later.inputs[LATEST] == scale.perfect).to_numpy()
-    factors = [[], []]
-    for table, group in zip(factors, (~undamaged, undamaged), strict=True):
+    stays_perfect, factors = later.measured == scale.perfect, [[], []]
+    for starts_perfect in (False, True):
+        group = undamaged == starts_perfect
         cases = np.flatnonzero(group) if group.sum() >= LEAST_CASES else np.arange(len(lead))
         for years in range(1, lead.max() + 1):
             # A lead with few cases borrows those of the nearest leads.
             distance = np.abs(lead[cases] - years)
             near = cases[distance <= np.sort(distance)[:LEAST_CASES][-1]]
-            stays = group is undamaged and np.mean(later.measured[near] == scale.perfect) > TAIL
-            table.append(_factors(needed[:, near], open_side=int(scale.falls) if stays else None))
+            stays = starts_perfect and stays_perfect[near].mean() > TAIL
+            open_side = int(scale.falls) if stays else None
+            factors[starts_perfect].append(_factors(needed[:, near], open_side))
     return replace(spread, factors=factors)
 
 

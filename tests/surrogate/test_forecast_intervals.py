@@ -20,7 +20,7 @@ def held_out_limits(scale, draw):
         return Outcomes(pd.DataFrame({LEAD: 1.0, LATEST: latest}), forecast, measured)
 
     spread, new = calibrate(scale, outcomes(0), outcomes(1), seed=0), outcomes(2)
-    return new, *spread.limits(scale, new.inputs, new.forecast, np.ones(4000, int))
+    return new, *spread.limits(scale, new.inputs, new.forecast)
 
 
 def test_cracked_roads_are_covered_however_many_uncracked_ones_stay_so():
@@ -54,7 +54,7 @@ def test_a_lead_that_only_the_later_cases_have_is_widened_once():
 
     scale, later = Scale("offset", -np.inf, np.inf, falls=False), outcomes(4)
     spread = calibrate(scale, outcomes(1), later, seed=0)
-    limits = spread.limits(scale, later.inputs, later.forecast, np.full(4000, 4))
+    limits = spread.limits(scale, later.inputs, later.forecast)
     assert_allclose(limits.mean(axis=1), [-2 * 1.645, 2 * 1.645], rtol=0.05)
 
 

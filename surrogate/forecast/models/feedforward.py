@@ -1,4 +1,4 @@
-"""Feed-forward networks: the quality-index perceptron, S-ANN and L-ANN, and the default's own."""
+"""Feed-forward networks: the quality-index perceptron, S-ANN and L-ANN, and a small ensemble."""
 
 from dataclasses import dataclass, replace
 from typing import Any, Self
