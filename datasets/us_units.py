@@ -2,8 +2,8 @@
 
 import pandas as pd
 
-from .measurements import Measurements
-from .units import Unit, unit
+from .model.measurements import Measurements
+from .model.units import Unit, unit
 
 _US = {
     "MN/m3": "pci",

@@ -4,10 +4,10 @@ Each solver is written for one pavement, in SI. Use `vmap`, `grad` and `jit` on 
 `with jax.enable_x64():`.
 """
 
-from .dynamic import DynamicPlan, deflection_history, peak_deflection, plan_dynamic
+from .layered.dynamic import DynamicPlan, deflection_history, peak_deflection, plan_dynamic
+from .layered.static import StaticPlan, plan_static, static_deflection
+from .layered.stresses import Point, Response, ResponsePlan, Wheel, plan_response, static_response
 from .layers import Layer
-from .static import StaticPlan, plan_static, static_deflection
-from .stresses import Point, Response, ResponsePlan, Wheel, plan_response, static_response
 from .viscoelastic import MasterCurve, Prony
 
 __all__ = [

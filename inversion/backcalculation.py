@@ -8,23 +8,23 @@ import numpy as np
 import pandas as pd
 
 from ..datasets.errors import InputError, suggest
-from ..datasets.files import PathLike
-from ..datasets.generation import Progress
-from ..datasets.measurements import Measurements
-from ..datasets.models.layered import LayeredSolver
-from ..datasets.models.model import Model
-from ..datasets.noise import drift
+from ..datasets.model.measurements import Measurements
+from ..datasets.model.model import Model
 from ..datasets.readers import read_measurements
-from ..datasets.tables import read_table
-from ..surrogate.network import Network
-from .drops import Drops, bind
-from .proposals import default_network, propose, same_errors
+from ..datasets.readers.cells.frames import read_table
+from ..datasets.solvers.layered.solver import LayeredSolver
+from ..datasets.storage.files import PathLike
+from ..datasets.synthetic.generation import Progress
+from ..datasets.synthetic.noise import drift
+from ..surrogate.network.inverse import Network
+from .checks.binding import Drops, bind
+from .checks.screening import flag_gaps, screen_basins
+from .checks.traces import with_traces
+from .fitting.networks import default_network, propose, same_errors
+from .fitting.solution import Solution, group_rows, solve
 from .result import Result
-from .roads import design_values, review_road
-from .screening import flag_gaps, screen_basins
-from .solution import Solution, group_rows, solve
+from .road.review import design_values, review_road
 from .tabulation import answer_columns, computed_columns, join, rms_misfit
-from .traces import with_traces
 
 METHODS = ("hybrid", "solver", "network")
 

@@ -6,12 +6,12 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from ..datasets.files import PathLike
-from ..datasets.measurements import Measurements
-from ..datasets.models.model import Model
-from ..datasets.tables import write_table, write_workbook
-from .engineering import Assessment
-from .solution import Solution
+from ..datasets.model.measurements import Measurements
+from ..datasets.model.model import Model
+from ..datasets.output.tables import write_table, write_workbook
+from ..datasets.storage.files import PathLike
+from .design import Assessment
+from .fitting.solution import Solution
 
 
 @dataclass(frozen=True)

@@ -5,12 +5,12 @@ import math
 import numpy as np
 import pandas as pd
 
-from ..datasets.models.model import Model
-from ..datasets.models.parameters import Parameter
-from .drops import Drops
-from .fitting import on_bound
-from .solution import Solution
-from .weights import BASIN_FLOOR
+from ..datasets.model.model import Model
+from ..datasets.model.parameters import Parameter
+from .checks.binding import Drops
+from .fitting.least_squares import on_bound
+from .fitting.likelihood import BASIN_FLOOR
+from .fitting.solution import Solution
 
 POOR_FIT = 3.0  # percent RMS
 # An unknown is not identifiable if the readings leave it a standard deviation above this share of

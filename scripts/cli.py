@@ -41,7 +41,7 @@ app.add_typer(forecast.app, name="forecast")
 
 @app.callback()
 def _keep_compiled_code() -> None:
-    from ..datasets.files import cache_folder
+    from ..datasets.storage.cache import cache_folder
 
     # JAX reads these when it is imported, which only the commands that need it do.
     compiled = cache_folder() / "compiled"

@@ -10,8 +10,8 @@ import numpy as np
 import pandas as pd
 
 from ..datasets import Measurements, Model, load_model, simulate
-from ..datasets.noise import add_noise
-from ..datasets.simulation import tabulate
+from ..datasets.synthetic.noise import add_noise
+from ..datasets.synthetic.simulation import tabulate
 from ..inversion import backcalculate
 from .benchmarks import synthetic
 from .commands.terminal import console, print_table

@@ -1,9 +1,9 @@
 """Networks, optimisers, scaling, metrics and saved models."""
 
-from .evaluation import Evaluation, evaluate
-from .network import Network, load_network
+from .network.evaluation import Evaluation, evaluate
+from .network.inverse import Network, load_network
+from .network.training import train
 from .optimisers import Adam, GradientDescent, Jellyfish, LevenbergMarquardt
-from .training import train
 
 __all__ = [
     "Adam",

@@ -3,8 +3,8 @@
 import numpy as np
 
 from ..errors import InputError
-from ..measurements import deflection_column
-from ..units import unit
+from ..model.measurements import deflection_column
+from ..model.units import unit
 from . import doubts
 from .draft import Draft, give_unit
 

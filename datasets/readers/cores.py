@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 
 from ..errors import InputError
-from ..files import PathLike
-from ..measurements import Measurements
-from ..tables import read_table
+from ..model.measurements import Measurements
+from ..storage.files import PathLike
+from .cells.frames import read_table
 from .draft import Draft
 from .options import ReadOptions
 from .records import Record

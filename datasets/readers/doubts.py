@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..units import Unit, lookup_unit, unit
+from ..model.units import Unit, lookup_unit, unit
 from .names import Sensor
 from .options import ReadOptions, flag
 from .records import Record

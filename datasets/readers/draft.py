@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from ..errors import InputError
-from ..tables import CUT_OFF, to_numbers
-from ..units import Unit, unit
+from ..model.units import Unit, unit
+from .cells.frames import CUT_OFF, to_numbers
 from .names import Column, recognise
 from .options import ReadOptions
 from .records import Record

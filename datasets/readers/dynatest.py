@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from ..errors import InputError
-from ..units import unit
+from ..model.units import unit
 from .records import (
     Ledger,
     Record,

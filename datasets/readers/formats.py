@@ -5,8 +5,8 @@ import re
 import pandas as pd
 
 from ..errors import InputError
-from ..files import PathLike, decode
-from ..grids import WORKBOOK_SIGNATURES, Grid, load, open_archive, sheet_grid, text_grid
+from ..storage.files import PathLike, decode
+from .cells.grids import WORKBOOK_SIGNATURES, Grid, load, open_archive, sheet_grid, text_grid
 from .dynatest import read_f25
 from .heavydyn import read_heavydyn
 from .jils import read_jils_histories, read_jils_peaks

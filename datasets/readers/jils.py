@@ -6,7 +6,7 @@ from statistics import mode
 import numpy as np
 
 from ..errors import InputError
-from ..numerals import looks_cut, parse_numbers
+from .cells.numerals import looks_cut, parse_numbers
 from .records import Ledger, Record, number, position, sensor_names, timestamp
 from .traces import Trace, peak_record
 

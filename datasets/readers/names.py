@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 
 from ..errors import InputError, suggest
-from ..units import Unit, lookup_unit
+from ..model.units import Unit, lookup_unit
 
 # For each role, the dimensions it may have and its spellings, the most telling first.
 _ROLES = {

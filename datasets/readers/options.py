@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from ..errors import InputError
-from ..files import PathLike
-from ..units import Unit, lookup_unit
+from ..model.units import Unit, lookup_unit
+from ..storage.files import PathLike
 
 _DIMENSIONS = {
     "offset_unit": ("length",),

@@ -7,16 +7,8 @@ from typing import Any
 import numpy as np
 
 from ..errors import InputError
-from ..units import lookup_unit
-from .records import (
-    Ledger,
-    Record,
-    header_numbers,
-    number,
-    position,
-    radial_offsets,
-    sensor_names,
-)
+from ..model.units import lookup_unit
+from .records import Ledger, Record, header_numbers, number, position, radial_offsets, sensor_names
 
 _PROBES = {"air": "air temp", "surface": "surface temp", "manual": "asphalt temp"}
 

@@ -3,7 +3,7 @@
 import re
 
 from ..errors import InputError
-from ..tables import to_numbers
+from .cells.frames import to_numbers
 from .records import Ledger, Record, header_numbers, number, position, timestamp
 from .traces import PULSE_TIME_NOTE, PULSE_TIME_SHARE
 

@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 
 from ..errors import InputError
-from ..measurements import History
-from ..numerals import looks_cut, parse_numbers
-from ..tables import CUT_OFF
+from ..model.measurements import History
+from .cells.frames import CUT_OFF
+from .cells.numerals import looks_cut, parse_numbers
 
 
 @dataclass(frozen=True)

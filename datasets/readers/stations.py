@@ -5,9 +5,9 @@ import re
 import numpy as np
 import pandas as pd
 
-from ..tables import to_numbers
-from ..units import Unit
+from ..model.units import Unit
 from . import doubts
+from .cells.frames import to_numbers
 from .draft import Draft, without_unit
 
 _CHAINAGE = re.compile(r"[^\d+=-]*(\d+) *\+ *(\d{2,3})([.,]\d+)?")

@@ -11,10 +11,10 @@ import numpy as np
 import pandas as pd
 
 from ..errors import InputError
-from ..files import PathLike
-from ..measurements import History, Measurements
-from ..tables import grid_table
+from ..model.measurements import History, Measurements
+from ..storage.files import PathLike
 from . import fbg
+from .cells.frames import grid_table
 from .cores import add_thickness
 from .formats import open_file
 from .names import recognise

@@ -3,10 +3,10 @@
 import numpy as np
 
 from ..errors import InputError
-from ..measurements import History, Measurements
-from ..tables import to_numbers
-from ..units import unit
+from ..model.measurements import History, Measurements
+from ..model.units import unit
 from .basins import add_deflections, add_load, add_radius
+from .cells.frames import to_numbers
 from .doubts import typical
 from .draft import Draft, give_unit
 from .options import ReadOptions

@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from ..errors import InputError
-from ..measurements import History, Measurements
-from ..tables import to_numbers
+from ..model.measurements import History, Measurements
+from .cells.frames import to_numbers
 from .names import Layout
 from .options import ReadOptions
 from .records import Record

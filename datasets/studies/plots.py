@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from ..models.model import Sensor
-from ..models.parameters import Parameter
-from ..pages import Picture, new_figure, picture, plain
+from ..model.model import Sensor
+from ..model.parameters import Parameter
+from ..output.plots import Picture, new_figure, picture, plain
 
 _MOST_LABELLED = 16
 

@@ -11,9 +11,10 @@ import numpy as np
 import pandas as pd
 
 from ..errors import InputError
-from ..models.model import Model
-from ..pages import Block, Picture, picture, plain
-from ..sampling import quantile
+from ..model.model import Model
+from ..output.pages import Block
+from ..output.plots import Picture, picture, plain
+from ..synthetic.sampling import quantile
 from .plots import evenly, matrix, panels
 from .setting import require_samples, settle
 from .study import Study, ratio, unit_columns

@@ -8,11 +8,11 @@ import numpy as np
 import pandas as pd
 
 from ..errors import InputError
-from ..models.model import Model
-from ..models.parameters import Parameter
-from ..pages import Block
-from ..sampling import quantile
-from ..units import Unit
+from ..model.model import Model
+from ..model.parameters import Parameter
+from ..model.units import Unit
+from ..output.pages import Block
+from ..synthetic.sampling import quantile
 from .plots import matrix
 from .setting import Setting, require_samples, settle
 from .study import Study, ratio, unit_columns

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from ..errors import InputError
-from ..models.model import Model
-from ..models.parameters import Parameter
-from ..workers import solve_cases
+from ..model.model import Model
+from ..model.parameters import Parameter
+from ..synthetic.workers import solve_cases
 
 # A study holds every run's parameters and readings in memory: 400 MB of them at most.
 MAX_NUMBERS = 50_000_000

@@ -7,10 +7,10 @@ from typing import ClassVar
 import numpy as np
 import pandas as pd
 
-from ..files import PathLike
-from ..models.model import Model
-from ..pages import Block, Note, write_page
-from ..units import Unit
+from ..model.model import Model
+from ..model.units import Unit
+from ..output.pages import Block, Note, write_page
+from ..storage.files import PathLike
 
 
 @dataclass(frozen=True, eq=False)

@@ -10,10 +10,11 @@ import numpy as np
 import pandas as pd
 
 from ..errors import InputError
-from ..models.model import Model, Schema
-from ..pages import Block, Picture, picture, plain
-from ..sampling import count_cases, draw_cases, grid_axes
-from ..simulation import tabulate
+from ..model.model import Model, Schema
+from ..output.pages import Block
+from ..output.plots import Picture, picture, plain
+from ..synthetic.sampling import count_cases, draw_cases, grid_axes
+from ..synthetic.simulation import tabulate
 from .plots import evenly, lay_along, panels
 from .setting import settle
 from .study import Study, unit_columns

@@ -7,11 +7,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...datasets.models.layered import LayeredSolver
-from ...datasets.models.model import Model, Sensor
-from ...datasets.models.slab import SlabSolver
-from ...datasets.models.slab_file import Sensors
-from ...datasets.units import unit
+from ...datasets.model.model import Model, Sensor
+from ...datasets.model.units import unit
+from ...datasets.solvers.layered.solver import LayeredSolver
+from ...datasets.solvers.slab.file import Sensors
+from ...datasets.solvers.slab.solver import SlabSolver
 from ...fem import slab as fem
 from ...fem.slab.reduction import MAX_SENSORS
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...datasets.models.model import Forward, Model
+from ...datasets.model.model import Forward, Model
 from .candidates import Candidates, candidates
 from .errors import predict, prepared, true_shares
 

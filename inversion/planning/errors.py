@@ -7,10 +7,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ...datasets.models.model import Forward, Model, Solver
-from ...datasets.noise import add_noise
-from ...datasets.sampling import quantile
-from ..solution import Solution, solve
+from ...datasets.model.model import Forward, Model, Solver
+from ...datasets.synthetic.noise import add_noise
+from ...datasets.synthetic.sampling import quantile
+from ..fitting.solution import Solution, solve
 from ..tabulation import is_loose
 
 # A fit is linear if this many standard deviations stay in range, and would not count as loose.

@@ -9,13 +9,14 @@ import numpy as np
 import pandas as pd
 
 from ...datasets.errors import InputError
-from ...datasets.measurements import Measurements
-from ...datasets.models.model import Model
-from ...datasets.pages import COLOURS, Block, Picture, new_figure, picture, plain, show_number
-from ...datasets.simulation import assemble_cases
+from ...datasets.model.measurements import Measurements
+from ...datasets.model.model import Model
+from ...datasets.output.pages import Block, show_number
+from ...datasets.output.plots import COLOURS, Picture, new_figure, picture, plain
 from ...datasets.studies.setting import Setting, require_samples, settle
 from ...datasets.studies.study import Study, ratio, unit_columns
-from ..solution import Solution
+from ...datasets.synthetic.simulation import assemble_cases
+from ..fitting.solution import Solution
 from ..tabulation import is_loose
 from .changes import KINDS, rank_changes
 from .errors import is_linear, predict, prepared, rehearse, true_shares

@@ -1,8 +1,8 @@
 """The report of a back-calculation."""
 
-from ...datasets.files import PathLike
-from ...datasets.models.slab import SlabSolver
-from ...datasets.pages import Block, write_page
+from ...datasets.output.pages import Block, write_page
+from ...datasets.solvers.slab.solver import SlabSolver
+from ...datasets.storage.files import PathLike
 from ..result import Result
 from . import fit, overview, road, slab, traces
 

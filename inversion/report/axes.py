@@ -5,9 +5,9 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from ...datasets.models.parameters import Parameter
-from ...datasets.pages import plain
-from ...datasets.units import Unit, unit
+from ...datasets.model.parameters import Parameter
+from ...datasets.model.units import Unit, unit
+from ...datasets.output.plots import plain
 from ...datasets.us_units import us_unit
 
 MOST_POINTS = 1500

@@ -3,7 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from ...datasets.pages import COLOURS, Block, Picture, new_figure, picture, plain
+from ...datasets.output.pages import Block
+from ...datasets.output.plots import COLOURS, Picture, new_figure, picture, plain
 from ..result import Result
 from ..tabulation import POOR_FIT
 from . import traces

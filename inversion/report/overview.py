@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from ...datasets.pages import Block, Note, show_number
+from ...datasets.output.pages import Block, Note, show_number
 from ...datasets.us_units import in_us_units
 from ..result import Result
 from ..tabulation import IDENTITY, MEANINGS, is_loose

@@ -3,8 +3,9 @@
 import numpy as np
 import pandas as pd
 
-from ...datasets.pages import COLOURS, Block, new_figure, picture, readable_log
-from ..fitting import on_bound
+from ...datasets.output.pages import Block
+from ...datasets.output.plots import COLOURS, new_figure, picture, readable_log
+from ..fitting.least_squares import on_bound
 from ..result import Result
 from ..tabulation import is_loose
 from .axes import MOST_POINTS, along, label, shown, thinned

@@ -5,8 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from ...datasets.models.slab import SlabSolver
-from ...datasets.pages import COLOURS, Block, new_figure, picture, plain
+from ...datasets.output.pages import Block
+from ...datasets.output.plots import COLOURS, new_figure, picture, plain
+from ...datasets.solvers.slab.solver import SlabSolver
 from ..result import Result
 from .axes import name_row, shown, telling_rows
 

@@ -2,11 +2,12 @@
 
 import numpy as np
 
-from ...datasets.models.layered import LayeredSolver
-from ...datasets.pages import COLOURS, Block, new_figure, picture, plain, readable_log
+from ...datasets.output.pages import Block
+from ...datasets.output.plots import COLOURS, new_figure, picture, plain, readable_log
+from ...datasets.solvers.layered.solver import LayeredSolver
+from ..fitting.solution import Solution
 from ..result import Result
-from ..solution import Solution
-from ..stiffness import dynamic_modulus, informed_band
+from ..road.stiffness import dynamic_modulus, informed_band
 from .axes import name_row, shown, telling_rows
 
 

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import psutil
 
-from ...datasets.tables import write_table
+from ...datasets.output.tables import write_table
 from . import synthetic
 from .timing import Timing
 

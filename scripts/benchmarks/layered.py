@@ -6,7 +6,7 @@ from scipy.optimize import least_squares
 from ... import fem
 from ...datasets import Measurements, Model, simulate
 from ...inversion import backcalculate
-from ...inversion.solution import group_rows, solve
+from ...inversion.fitting.solution import group_rows, solve
 from . import peers, synthetic
 from .timing import Timing, cpu_seconds
 

@@ -11,7 +11,7 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from ...datasets import generate, load_model
-from ...datasets.noise import add_noise
+from ...datasets.synthetic.noise import add_noise
 from ...surrogate.metrics import rmse
 from ...surrogate.mlp import MLP
 from ...surrogate.optimisers import Jellyfish, LevenbergMarquardt, Samples

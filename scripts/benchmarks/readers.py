@@ -6,8 +6,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from ...datasets.output.tables import write_table
 from ...datasets.readers import read_measurements
-from ...datasets.tables import write_table
 from .timing import Timing, cpu_seconds
 
 DROPS = 100_000

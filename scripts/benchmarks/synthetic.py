@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 
 from ...datasets import Measurements, Model, load_model, read_measurements, simulate
-from ...datasets.noise import add_noise
-from ...datasets.sampling import draw_cases
-from ...datasets.simulation import tabulate
+from ...datasets.synthetic.noise import add_noise
+from ...datasets.synthetic.sampling import draw_cases
+from ...datasets.synthetic.simulation import tabulate
 
 OFFSETS = (0, 300, 600, 900, 1200, 1500, 1800)  # mm
 

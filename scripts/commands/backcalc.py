@@ -42,7 +42,7 @@ def backcalc(
 ) -> None:
     """Find layer moduli from measurements, with intervals and a report."""
     from ... import datasets, inversion, surrogate
-    from ...datasets.tables import write_table
+    from ...datasets.output.tables import write_table
     from ...datasets.us_units import in_us_units
 
     if output.is_file():

@@ -61,7 +61,7 @@ def demo(
 
 
 def _unpack(name: str, folder: Path) -> None:
-    from ...datasets.files import replacing
+    from ...datasets.storage.files import replacing
 
     for packaged in sorted((files("pavinv.scripts") / "examples" / name).iterdir(), key=str):
         path, content = folder / packaged.name, packaged.read_bytes()

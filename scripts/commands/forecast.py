@@ -192,7 +192,7 @@ def _per_target(options: list[str] | None, targets: "Sequence[str]", form: str) 
 
 def _finish(folder: Path, tables: dict[str, Any], inputs: list[Path | None], *results: Any) -> None:
     """Write the tables and the report on `results`: an assessment, a forecaster and an outlook."""
-    from ...datasets.tables import write_table
+    from ...datasets.output.tables import write_table
     from ...surrogate.forecast.report import cautions, write_report
 
     sources = [path for path in inputs if path]
@@ -206,6 +206,6 @@ def _finish(folder: Path, tables: dict[str, Any], inputs: list[Path | None], *re
 
 
 def _show(frame: "pd.DataFrame") -> None:
-    from ...datasets.pages import show_number
+    from ...datasets.output.pages import show_number
 
     console.print("\n" + frame.astype(object).map(show_number).to_string(index=False))

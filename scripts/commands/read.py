@@ -147,8 +147,8 @@ def read(
     reading: dict[str, Any],
 ) -> None:
     """Turn field files into a tidy table, and say what was understood."""
+    from ...datasets.output.tables import write_table
     from ...datasets.readers import read_measurements, read_samples
-    from ...datasets.tables import write_table
 
     survey = (read_samples if history else read_measurements)(*files, **reading)
     table = survey.table
@@ -174,7 +174,7 @@ def _quantities(
 ) -> list[float]:
     """SI values from a list such as "0,200,300 mm", whose last unit serves those without one."""
     from ...datasets.errors import InputError
-    from ...datasets.units import parse_quantity
+    from ...datasets.model.units import parse_quantity
 
     items = re.findall(r"(\bx\b|[-+.\d][-+.\deE]*) *((?!x\b)[^-+.,;\d\s]+)?", text)
     unit = next((symbol for _, symbol in reversed(items) if symbol not in ("", "x")), unit)

@@ -30,9 +30,9 @@ def simulate(
 ) -> None:
     """Compute a model's readings."""
     from ... import datasets
-    from ...datasets.cases import read_cases
-    from ...datasets.pulses import read_pulse
-    from ...datasets.tables import write_table
+    from ...datasets.output.tables import write_table
+    from ...datasets.readers.cases import read_cases
+    from ...datasets.readers.pulses import read_pulse
 
     loaded = datasets.load_model(model)
     values, labels = read_cases(cases, loaded) if cases else ({}, None)

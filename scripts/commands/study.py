@@ -11,7 +11,7 @@ from .terminal import console, print_table, refuse_inputs, writing
 if TYPE_CHECKING:
     import pandas as pd
 
-    from ...datasets.models.model import Model
+    from ...datasets.model.model import Model
     from ...datasets.studies.study import Study
 
 app = typer.Typer(
@@ -107,7 +107,7 @@ def identifiability(
 ) -> None:
     """The error to expect in each unknown, and which change to the test helps most."""
     from ... import inversion
-    from ...datasets.cases import read_cases
+    from ...datasets.readers.cases import read_cases
 
     loaded = _load(model, output, *filter(None, [drops]))
     loads = read_cases(drops, loaded)[0] if drops else None
@@ -158,7 +158,7 @@ def _show(study: "Study") -> None:
 
 
 def _write(study: "Study", output: Path, **tables: "pd.DataFrame") -> None:
-    from ...datasets.tables import write_table
+    from ...datasets.output.tables import write_table
 
     for name, table in {"results": study.table, **tables}.items():
         with writing(output / f"{name}.csv") as path:

@@ -36,7 +36,7 @@ def print_table(frame: Any) -> None:
     from rich import box
     from rich.table import Table
 
-    from ...datasets.pages import show_number
+    from ...datasets.output.pages import show_number
 
     table = Table(box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
     for place, name in enumerate(frame.columns):
@@ -60,7 +60,7 @@ def refuse_inputs(output: Path, *inputs: Path) -> None:
 @contextmanager
 def writing(output: Path, *inputs: Path) -> Iterator[Path]:
     """Write `output` inside this block. A file already there is kept, as `.bak`."""
-    from ...datasets.files import replacing
+    from ...datasets.storage.files import replacing
 
     refuse_inputs(output, *inputs)
     if not output.exists():

@@ -71,7 +71,7 @@ def evaluate(
 ) -> None:
     """Measure a network's errors on a database."""
     from ... import datasets, surrogate
-    from ...datasets.tables import write_table
+    from ...datasets.output.tables import write_table
 
     trained, samples = surrogate.load_network(network), datasets.open_database(database)
     evaluation = surrogate.evaluate(trained, samples, noise=noise, seed=seed)

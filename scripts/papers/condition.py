@@ -16,7 +16,7 @@ import pandas as pd
 import typer
 
 from ...datasets.errors import InputError
-from ...datasets.tables import read_table
+from ...datasets.readers.cells.frames import read_table
 from ...surrogate.forecast import Columns, Trial, compare_models, fit_forecaster, read_history
 from ..commands.terminal import console, errors
 

@@ -12,10 +12,10 @@ import pandas as pd
 import typer
 
 from ...datasets import Measurements, Model, generate, load_model, reliability
-from ...datasets.noise import add_noise
-from ...datasets.pages import Block, write_page
-from ...datasets.sampling import draw_cases
-from ...datasets.simulation import tabulate
+from ...datasets.output.pages import Block, write_page
+from ...datasets.synthetic.noise import add_noise
+from ...datasets.synthetic.sampling import draw_cases
+from ...datasets.synthetic.simulation import tabulate
 from ...inversion import backcalculate
 from ...surrogate import Network, train
 from ..commands.terminal import console, print_table

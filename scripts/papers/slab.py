@@ -14,8 +14,8 @@ import pandas as pd
 import typer
 
 from ...datasets import Database, Model, generate, load_model, open_database
-from ...datasets.database import write_database
-from ...datasets.pages import Block, write_page
+from ...datasets.output.pages import Block, write_page
+from ...datasets.synthetic.database import write_database
 from ...inversion import backcalculate
 from ...surrogate import GradientDescent, Jellyfish, LevenbergMarquardt, evaluate, train
 from ..commands.terminal import console, print_table

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ...datasets.files import PathLike
-from ...datasets.storage import add_arrays, create_store, open_store, read_arrays
+from ...datasets.storage.files import PathLike
+from ...datasets.storage.hdf5 import add_arrays, create_store, open_store, read_arrays
 from .blend import Blend, Member, blended_change
 from .features import LATEST, LEAD, Vocabulary, build_inputs
 from .history import Columns, History

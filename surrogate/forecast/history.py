@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 
 from ...datasets.errors import InputError, suggest
-from ...datasets.files import PathLike
-from ...datasets.tables import read_table, to_numbers
+from ...datasets.readers.cells.frames import read_table, to_numbers
+from ...datasets.storage.files import PathLike
 
 Table = pd.DataFrame | PathLike
 

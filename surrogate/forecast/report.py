@@ -3,8 +3,9 @@
 import numpy as np
 import pandas as pd
 
-from ...datasets.files import PathLike
-from ...datasets.pages import COLOURS, Block, Note, Picture, new_figure, picture, plain, write_page
+from ...datasets.output.pages import Block, Note, write_page
+from ...datasets.output.plots import COLOURS, Picture, new_figure, picture, plain
+from ...datasets.storage.files import PathLike
 from .forecaster import Forecaster
 from .intervals import LEAST_CASES
 from .outlook import Outlook

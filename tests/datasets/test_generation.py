@@ -12,7 +12,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import stats
 
 from pavinv.datasets import InputError, function_model, generate, load_model, open_database
-from pavinv.datasets.sampling import BLOCK, draw_cases
+from pavinv.datasets.synthetic.sampling import BLOCK, draw_cases
 
 SIZE = 6 * BLOCK + 17
 

@@ -8,7 +8,7 @@ from typer.testing import CliRunner
 
 from pavinv.datasets.errors import InputError
 from pavinv.datasets.readers import read_measurements
-from pavinv.datasets.tables import read_table
+from pavinv.datasets.readers.cells.frames import read_table
 from pavinv.scripts.commands.read import read as read_command
 from pavinv.scripts.commands.read import reader_options
 

@@ -8,9 +8,9 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
 from pavinv.datasets.errors import InputError
+from pavinv.datasets.output.tables import write_table
 from pavinv.datasets.readers import read_measurements, read_samples
 from pavinv.datasets.readers.fbg.tracking import track
-from pavinv.datasets.tables import write_table
 
 GAUGES = ["S1", "S2", "S3"]
 STRAINS = [f"{name}_ue" for name in GAUGES]

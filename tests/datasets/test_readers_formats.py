@@ -12,8 +12,8 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
 from pavinv.datasets.errors import InputError
+from pavinv.datasets.output.tables import write_table
 from pavinv.datasets.readers import read_measurements, read_samples
-from pavinv.datasets.tables import write_table
 
 TRUTH = np.column_stack([LOADS_KN, DEFLECTIONS_UM])
 TEXT_FORMATS = [name for name in SURVEYS if name != "heavydyn"]

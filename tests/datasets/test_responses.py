@@ -4,7 +4,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 from pavinv.datasets import InputError, Measurements, generate, load_model, simulate
-from pavinv.datasets.models.design import design_of
+from pavinv.datasets.model.design import design_of
 
 ROAD = {
     "solver": "static",

@@ -8,7 +8,7 @@ from numpy.testing import assert_allclose
 
 from pavinv import fem
 from pavinv.datasets import InputError, load_model, simulate
-from pavinv.datasets.cases import read_cases
+from pavinv.datasets.readers.cases import read_cases
 
 MODULI = {"asphalt.modulus": "3.5 GPa", "base.modulus": 350e6, "subgrade.modulus": 100e6}
 

@@ -7,14 +7,7 @@ from numpy.testing import assert_allclose
 from scipy import stats
 from typer.testing import CliRunner
 
-from pavinv.datasets import (
-    InputError,
-    function_model,
-    load_model,
-    reliability,
-    sensitivity,
-    sweep,
-)
+from pavinv.datasets import InputError, function_model, load_model, reliability, sensitivity, sweep
 from pavinv.scripts.commands.study import app
 
 HALF_SPACE = """

@@ -8,9 +8,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
-from pavinv.datasets import grids
 from pavinv.datasets.errors import InputError
-from pavinv.datasets.tables import read_table, to_numbers, write_table, write_workbook
+from pavinv.datasets.output.tables import write_table, write_workbook
+from pavinv.datasets.readers.cells import grids
+from pavinv.datasets.readers.cells.frames import read_table, to_numbers
 
 CLEAN = "id,load (kN),depth\n0101,50.5,1200\n0102,49.25,950\n0103,51.5,1100\n"
 EXPECTED = {

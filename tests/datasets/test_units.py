@@ -1,7 +1,7 @@
 import pytest
 
 from pavinv.datasets.errors import InputError
-from pavinv.datasets.units import parse_quantity, unit
+from pavinv.datasets.model.units import parse_quantity, unit
 
 
 # Conversion factors as in NIST Special Publication 811.

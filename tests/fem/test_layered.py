@@ -9,7 +9,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 from pavinv import fem
-from pavinv.fem.arithmetic import Complex
+from pavinv.fem.layered.arithmetic import Complex
 
 pytestmark = pytest.mark.usefixtures("float64")
 

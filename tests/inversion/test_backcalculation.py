@@ -6,10 +6,12 @@ import pytest
 from numpy.testing import assert_allclose
 
 from pavinv.datasets import InputError, Measurements, load_model, read_measurements, simulate
-from pavinv.datasets.files import cache_folder
-from pavinv.datasets.models.function import function_model
-from pavinv.inversion import backcalculate, fitting, proposals
-from pavinv.inversion.drops import bind
+from pavinv.datasets.solvers.function import function_model
+from pavinv.datasets.storage.cache import cache_folder
+from pavinv.inversion import backcalculate
+from pavinv.inversion.checks.binding import bind
+from pavinv.inversion.fitting import least_squares as fitting
+from pavinv.inversion.fitting import networks as proposals
 from pavinv.scripts import validation
 from pavinv.scripts.benchmarks import synthetic
 

@@ -6,13 +6,13 @@ from scipy.integrate import quad
 from scipy.special import j0, j1
 
 from pavinv.datasets import load_model, read_measurements, simulate
-from pavinv.datasets.pages import write_page
+from pavinv.datasets.output.pages import write_page
 from pavinv.datasets.us_units import in_us_units
-from pavinv.inversion.engineering import assess
-from pavinv.inversion.engineering.aashto import pavement_modulus
-from pavinv.inversion.engineering.life import fatigue_life, rutting_life
-from pavinv.inversion.engineering.summary import load_levels
-from pavinv.inversion.engineering.temperature import bells3
+from pavinv.inversion.design import assess
+from pavinv.inversion.design.aashto import pavement_modulus
+from pavinv.inversion.design.life import fatigue_life, rutting_life
+from pavinv.inversion.design.summary import load_levels
+from pavinv.inversion.design.temperature import bells3
 
 INCH, PSI, POUND = 0.0254, 6894.757, 4.448222
 ROAD = [

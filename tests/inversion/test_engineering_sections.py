@@ -3,9 +3,9 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_array_equal
 
-from pavinv.datasets.models.loading import load_model
-from pavinv.inversion.engineering import uniform_sections
-from pavinv.inversion.engineering.sections import cumulative_differences
+from pavinv.datasets.solvers.loading import load_model
+from pavinv.inversion.design import uniform_sections
+from pavinv.inversion.road.sections import cumulative_differences
 
 MODEL = load_model({"solver": "static", "layers": [{"material": "subgrade"}]})
 

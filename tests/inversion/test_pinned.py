@@ -105,6 +105,10 @@ def publishable(table):
     )
 
 
+def words(column):
+    return column.astype(object).fillna("").tolist()
+
+
 def assert_pinned(table, name):
     pinned = pd.read_csv(PINNED / f"{name}.csv")
     assert list(table) == list(pinned)
@@ -112,7 +116,7 @@ def assert_pinned(table, name):
         if pd.api.types.is_numeric_dtype(table[column]):
             np.testing.assert_allclose(table[column], expected, 5e-4, 1e-6, err_msg=column)
         else:
-            assert table[column].fillna("").tolist() == expected.fillna("").tolist(), column
+            assert words(table[column]) == words(expected), column
 
 
 @pytest.mark.parametrize("run", [peaks, rock, concrete, histories, slabs])

@@ -14,8 +14,8 @@ from pavinv.surrogate import (
     evaluate,
     load_network,
     train,
-    training,
 )
+from pavinv.surrogate.network import training
 
 STORED = Path(__file__).parents[1] / "stored"
 QUICK = LevenbergMarquardt(iterations=40)

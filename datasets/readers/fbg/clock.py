@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ...numerals import parse_numbers
+from ..cells.numerals import parse_numbers
 
 _STAMP = re.compile(r"(?:(\d{1,2}):)?(\d{1,2}):(\d\d(?:[.,]\d+)?) *([ap](?=\.?m))?", re.IGNORECASE)
 

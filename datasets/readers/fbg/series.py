@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 
 from ...errors import InputError, suggest
-from ...grids import Grid
-from ...measurements import Measurements
-from ...tables import to_numbers
+from ...model.measurements import Measurements
+from ..cells.frames import to_numbers
+from ..cells.grids import Grid
 from ..names import Layout, split_unit
 from ..options import ReadOptions
 from ..records import Record

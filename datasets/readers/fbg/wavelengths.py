@@ -7,9 +7,9 @@ from itertools import zip_longest
 import numpy as np
 
 from ...errors import InputError
-from ...grids import SAMPLE_ROWS, Grid
-from ...numerals import is_number, looks_cut, parse_numbers
-from ...tables import find_header, is_units
+from ..cells.frames import find_header, is_units
+from ..cells.grids import SAMPLE_ROWS, Grid
+from ..cells.numerals import is_number, looks_cut, parse_numbers
 from ..names import recognise, split_unit
 from ..options import ReadOptions
 from .clock import elapsed_seconds

@@ -1,0 +1,1 @@
+"""The records that pass between the steps: parameters, sensors, models, surveys and notices."""

@@ -1,0 +1,143 @@
+"""The units that pavement engineers write, and their values in SI."""
+
+import re
+from dataclasses import dataclass
+from typing import Any
+
+from ..errors import InputError
+
+_INCH, _FOOT, _POUND, _GRAVITY = 0.0254, 0.3048, 0.45359237, 9.80665
+_LBF = _POUND * _GRAVITY
+_PSI = _LBF / _INCH**2
+
+# For each dimension, "symbol|other spellings": its size in SI.
+_SIZES: dict[str, dict[str, float]] = {
+    "length": {
+        "m|metre|meter|metres|meters": 1.0,
+        "cm|centimetre|centimeter": 1e-2,
+        "mm|millimetre|millimeter|millimetres|millimeters": 1e-3,
+        "um|micron|microns|micrometre|micrometer|mu": 1e-6,
+        "nm": 1e-9,
+        "km|kilometre|kilometer": 1e3,
+        "in|inch|inches": _INCH,
+        "mil|mils": _INCH / 1000,
+        "ft|foot|feet": _FOOT,
+        "yd|yard|yards": 3 * _FOOT,
+        "mi|mile|miles": 5280 * _FOOT,
+    },
+    "pressure": {
+        "Pa": 1.0,
+        "kPa|kN/m2|kilopascal": 1e3,
+        "MPa|N/mm2|MN/m2": 1e6,
+        "GPa": 1e9,
+        "bar": 1e5,
+        "psi": _PSI,
+        "ksi": 1e3 * _PSI,
+    },
+    "force": {
+        "N|newton": 1.0,
+        "kN|kilonewton": 1e3,
+        "MN": 1e6,
+        "kgf": _GRAVITY,
+        "lbf|lb|lbs|pound|pounds": _LBF,
+        "kip|kips": 1e3 * _LBF,
+    },
+    "time": {"s|sec|second|seconds": 1.0, "ms|msec": 1e-3, "us": 1e-6},
+    "frequency": {"Hz": 1.0, "kHz": 1e3},
+    "density": {"kg/m3": 1.0, "g/cm3|t/m3": 1e3, "pcf|lb/ft3": _POUND / _FOOT**3},
+    "reaction": {
+        "N/m3|Pa/m": 1.0,
+        "kN/m3|kPa/m": 1e3,
+        "MN/m3|MPa/m|kPa/mm": 1e6,
+        "MPa/mm|N/mm3": 1e9,
+        "pci|psi/in": _PSI / _INCH,
+    },
+    "area": {"m2": 1.0, "cm2": 1e-4, "mm2": 1e-6, "in2": _INCH**2},
+    "strain": {"ue|microstrain|um/m": 1e-6, "strain|m/m": 1.0},
+    "temperature": {"C|degC|celsius": 1.0, "F|degF|fahrenheit": 5 / 9},
+    "molar energy": {"J/mol": 1.0, "kJ/mol": 1e3},
+}
+_PLAIN_LETTERS = str.maketrans(
+    {"µ": "u", "μ": "u", "ε": "e", "²": "2", "³": "3", "_": "/"} | dict.fromkeys("°º^- ")
+)
+_QUANTITY = re.compile(r"\s*([-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)\s*([^\d.,\s].*)?")
+
+
+@dataclass(frozen=True)
+class Unit:
+    """A unit of measure. Temperatures are held in °C; everything else in SI."""
+
+    symbol: str
+    dimension: str
+    size: float = 1.0
+    zero: float = 0.0
+
+    def to_si(self, value: Any) -> Any:
+        """A number or array in this unit, as SI."""
+        return (value - self.zero) * self.size
+
+    def from_si(self, value: Any) -> Any:
+        """A number or array in SI, in this unit."""
+        return value / self.size + self.zero
+
+    @property
+    def suffix(self) -> str:
+        """How a column in this unit ends: `_mpa`, `_mn_m3`, or nothing for a pure number."""
+        return "_" + self.symbol.lower().replace("/", "_") if self.symbol else ""
+
+    @property
+    def label(self) -> str:
+        """The symbol as it is printed."""
+        printed = {"um": "µm", "ue": "µε", "C": "°C", "F": "°F"}
+        return printed.get(self.symbol, self.symbol.replace("m3", "m³").replace("m2", "m²"))
+
+    def show(self, value: float) -> str:
+        """An SI value as text in this unit."""
+        return f"{self.from_si(value):.6g} {self.label}".strip()
+
+
+NUMBER = Unit("", "number")
+_UNITS = {
+    spelling.lower(): Unit(names.split("|")[0], dimension, size, 32.0 * names.startswith("F|"))
+    for dimension, sizes in _SIZES.items()
+    for names, size in sizes.items()
+    for spelling in names.split("|")
+}
+
+
+def lookup_unit(text: str) -> Unit | None:
+    """The unit that `text` spells, in any letter case (`MPa`, `µm`, `mn_m3`, `°F`), if any."""
+    return _UNITS.get(text.lower().translate(_PLAIN_LETTERS))
+
+
+def unit(text: str, dimension: str | None = None) -> Unit:
+    """The unit that `text` spells. It must measure `dimension`, where that is given."""
+    found = lookup_unit(text)
+    if found is not None and dimension in (None, found.dimension):
+        return found
+    problem = f'"{text}" is not a known unit'
+    if found is not None:
+        problem = f'"{text}" is a unit of {found.dimension}, not of {dimension}'
+    raise InputError(f"{problem}. Use {_choices(dimension)}." if dimension else f"{problem}.")
+
+
+def parse_quantity(written: str | float, dimension: str) -> float:
+    """The SI value of text such as `"350 MPa"`. Only a pure number may come without a unit."""
+    match = _QUANTITY.fullmatch(str(written))
+    if match is None:
+        raise InputError(
+            f'"{written}" is not a number{"" if dimension == "number" else " with a unit"}. '
+            "Write a decimal point and no thousands separator."
+        )
+    number, symbol = float(match[1]), (match[2] or "").strip()
+    if dimension == "number":
+        if symbol not in ("", "%"):
+            raise InputError(f'"{written}" should be a plain number. Remove "{symbol}".')
+        return number / 100 if symbol else number
+    if not symbol:
+        raise InputError(f"{written} has no unit. Add one of {_choices(dimension)}, in quotes.")
+    return unit(symbol, dimension).to_si(number)
+
+
+def _choices(dimension: str) -> str:
+    return ", ".join(names.split("|")[0] for names in _SIZES[dimension])

@@ -1,1 +1,0 @@
-"""Forward models: named parameters in, named sensor readings out."""

@@ -1,0 +1,1 @@
+"""What users get to see: tables, plots and pages."""

@@ -1,0 +1,61 @@
+"""Figures in the house style, drawn to pixels."""
+
+import io
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+# Okabe and Ito's palette, which colour-blind readers can tell apart.
+COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#555555")
+
+
+@dataclass(frozen=True)
+class Picture:
+    """A drawn figure, with a caption that also serves as its alternative text."""
+
+    png: bytes
+    caption: str
+
+
+def new_figure(
+    rows: int = 1, columns: int = 1, height: float = 2.6, **sharing: Any
+) -> "tuple[Figure, Any]":
+    """A page-wide figure in the house style, and its axes as a flat array.
+
+    `height` is in inches for each row. pyplot is not used, so no global state changes.
+    """
+    from matplotlib.figure import Figure
+
+    figure = Figure(figsize=(10, rows * height), layout="tight")
+    axes = figure.subplots(rows, columns, squeeze=False, **sharing).ravel()
+    for panel in axes:
+        panel.set_prop_cycle(color=COLOURS)
+        panel.spines[["top", "right"]].set_visible(False)
+        panel.grid(color="#e6e6e6", linewidth=0.7)
+        panel.set_axisbelow(True)
+    return figure, axes
+
+
+def readable_log(axis: Any, crowded: bool = False) -> None:
+    """Label a logarithmic axis with plain numbers, as many as fit."""
+    from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator
+
+    low, high = axis.get_view_interval()
+    steps = (1, 2, 5) if high < (30 if crowded else 300) * low else (1,)
+    axis.set_major_locator(LogLocator(subs=steps) if high > 5 * low else MaxNLocator(5))
+    axis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:,.6g}"))
+    axis.set_minor_locator(NullLocator())
+
+
+def plain(text: object) -> str:
+    """The user's text for a plot label, kept from being read as mathematics."""
+    return str(text).replace("$", r"\$")
+
+
+def picture(figure: "Figure", caption: str) -> Picture:
+    """The figure as pixels, whose size does not grow with the number of points."""
+    image = io.BytesIO()
+    figure.savefig(image, format="png", dpi=120, pil_kwargs={"compress_level": 3})
+    return Picture(image.getvalue(), caption)

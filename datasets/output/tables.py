@@ -1,0 +1,78 @@
+"""Tables as CSV and Excel files, written to read back the same."""
+
+import re
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from ..errors import InputError
+from ..readers.cells.frames import FORMULA
+from ..readers.cells.numerals import is_number
+from ..storage.files import PathLike, replacing
+
+_SHEET_ROWS = 1_048_575
+
+
+def write_table(frame: pd.DataFrame, path: PathLike) -> None:
+    """Write `frame`, without its index: a workbook if `path` ends in .xlsx, and otherwise CSV."""
+    if Path(path).suffix.lower() == ".xlsx":
+        write_workbook({"table": frame}, path)
+        return
+    blocks = list(_csv_blocks(frame))
+    # Excel takes a file for UTF-8 only if it starts with a byte-order mark.
+    encoding = "ascii" if all(block.isascii() for block in blocks) else "utf-8-sig"
+    with replacing(path) as scratch, scratch.open("w", encoding=encoding, newline="") as file:
+        file.writelines(blocks)
+
+
+def _csv_blocks(frame: pd.DataFrame, rows: int = 5000) -> Iterator[str]:
+    """The text of a CSV file, a block of rows at a time. It is several times faster than pandas."""
+    yield ",".join(_csv_text(str(name)) for name in frame.columns) + "\n"
+    for start in range(0, len(frame), rows):
+        columns = [_csv_cells(column) for _, column in frame.iloc[start : start + rows].items()]
+        yield "\n".join(map(",".join, zip(*columns, strict=True))) + "\n"
+
+
+def _csv_cells(column: pd.Series) -> list[str]:
+    if pd.api.types.is_float_dtype(column):
+        values = tuple(column.to_numpy(float, na_value=np.nan).tolist())
+        # The digits beyond these hold only the rounding error of a change of units.
+        style = "%.7g," if column.dtype == np.float32 else "%.14g,"
+        return list((style * len(values) % values).replace("nan", "").split(",")[:-1])
+    cells = [str(cell) for cell in column.to_numpy(object, na_value="")]
+    written = {cell: _csv_text(cell) for cell in set(cells)}
+    return [written[cell] for cell in cells]
+
+
+def _csv_text(cell: str) -> str:
+    if FORMULA.match(cell) and not is_number(cell):
+        cell = "'" + cell
+    return '"' + cell.replace('"', '""') + '"' if re.search(r'[",;\t\r\n]', cell) else cell
+
+
+def write_workbook(sheets: Mapping[str, pd.DataFrame], path: PathLike) -> None:
+    """Write each frame on a sheet of its own. Text is never turned into a formula or a link."""
+    import xlsxwriter
+
+    if any(len(frame) > _SHEET_ROWS for frame in sheets.values()):
+        raise InputError(f"{path}: a worksheet holds at most {_SHEET_ROWS:,} rows. Write a CSV.")
+    with (
+        replacing(path) as scratch,
+        xlsxwriter.Workbook(scratch, {"constant_memory": True}) as book,
+    ):
+        bold = book.add_format({"bold": True})
+        for title, frame in sheets.items():
+            sheet = book.add_worksheet(re.sub(r"[][:*?/\\']", " ", title)[:31])
+            sheet.freeze_panes(1, 0)
+            for index, name in enumerate(frame.columns):
+                sheet.set_column(index, index, max(10, len(str(name)) + 2))
+                sheet.write_string(0, index, str(name), bold)
+            for line, row in enumerate(frame.itertuples(index=False, name=None), 1):
+                for index, cell in enumerate(row):
+                    if isinstance(cell, float | int | np.number) and abs(cell) < np.inf:
+                        write = sheet.write_boolean if type(cell) is bool else sheet.write_number
+                        write(line, index, cell)
+                    elif not pd.isna(cell):
+                        sheet.write_string(line, index, str(cell))

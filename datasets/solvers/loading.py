@@ -1,0 +1,63 @@
+"""From a TOML file, or the same keys in Python, to a model."""
+
+import json
+import tomllib
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from ..errors import InputError, suggest
+from ..model.grammar import validate
+from ..model.model import Model
+from ..storage.files import PathLike, decode, read_bytes
+from .layered import file as layered_file
+from .slab import file as slab_file
+
+# For each solver: the table that describes its file, and what fills in that file's defaults.
+SOLVERS: dict[str, tuple[Any, Any]] = {
+    "dynamic": (layered_file.LayeredFile, layered_file.fill_defaults),
+    "static": (layered_file.LayeredFile, layered_file.fill_defaults),
+    "slab": (slab_file.SlabFile, slab_file.fill_defaults),
+}
+
+
+def load_model(source: PathLike | Mapping[str, Any]) -> Model:
+    """The model in a TOML file, or in a dictionary with the same keys."""
+    if isinstance(source, Mapping):
+        content, name = _normalised(source), "the model"
+        text = json.dumps(content, indent=1, default=str)
+    else:
+        name, text = str(source), decode(read_bytes(source, limit_mb=1), source)
+        try:
+            content = _normalised(tomllib.loads(text))
+        except tomllib.TOMLDecodeError as error:
+            if not name.lower().endswith(".toml"):
+                raise InputError(
+                    f"{name} is not a valid model file. Give the TOML file first."
+                ) from None
+            raise InputError(
+                f"{name} is not a valid model file: {error}. Put a value with a unit in straight "
+                'quotes, as in thickness = "200 mm", and write numbers with a decimal point.'
+            ) from None
+    solver = str(content.get("solver", "dynamic")).strip().lower()
+    if solver not in SOLVERS:
+        raise InputError(f'{name}, solver: "{solver}" is not a solver. {suggest(solver, SOLVERS)}')
+    kind, fill_defaults = SOLVERS[solver]
+    content, defaults = fill_defaults(content)
+    table = validate(kind, content, name)
+    try:
+        model = table.model()
+    except ValueError as error:  # the solver's own checks of the geometry
+        raise InputError(f"{name}: {error}") from None
+    return replace(model, text=text, source=name, defaults=tuple(defaults))
+
+
+def _normalised(content: Any) -> Any:
+    """The content, as plain lists and dictionaries with keys in lower case."""
+    if isinstance(content, Mapping):
+        return {str(key).lower(): _normalised(value) for key, value in content.items()}
+    if isinstance(content, list | tuple | np.ndarray):
+        return [_normalised(value) for value in content]
+    return content

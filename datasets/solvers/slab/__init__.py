@@ -1,0 +1,1 @@
+"""Jointed concrete slabs."""

@@ -1,0 +1,1 @@
+"""Files on disk: safe writing, HDF5 stores and the cache."""

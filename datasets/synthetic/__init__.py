@@ -1,0 +1,1 @@
+"""Synthetic data: sampling, noise, simulations and databases."""

@@ -1,0 +1,89 @@
+"""Solving blocks of cases in order, on this machine or on a Dask cluster."""
+
+from collections import deque
+from collections.abc import Iterable, Iterator
+from concurrent.futures import CancelledError
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+
+from ..errors import InputError
+from ..model.model import Model
+from .sampling import BLOCK
+
+_WAIT = 120  # s
+
+
+@contextmanager
+def connected(client: Any) -> Iterator[Any]:
+    """`client` itself, or a Dask client for the scheduler at that address."""
+    if not isinstance(client, str):
+        yield client
+        return
+    try:
+        from distributed import Client
+    except ImportError:
+        raise InputError('A scheduler needs Dask. Install it: pip install ".[cluster]"') from None
+    try:
+        connection = Client(client, timeout="10s", set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise InputError(
+            f"No Dask scheduler answers at {client} ({error}). Give the address that "
+            "`dask scheduler` printed, or leave it out to work on this machine."
+        ) from None
+    with connection:
+        try:
+            connection.wait_for_workers(1, timeout=_WAIT)
+        except TimeoutError:
+            raise InputError(
+                f"No worker joined {client} in {_WAIT} s. Start some with `dask worker {client}`, "
+                "and run this again."
+            ) from None
+        yield connection
+
+
+def solve_blocks(
+    model: Model, blocks: Iterable[np.ndarray], client: Any = None
+) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    """Each block of cases with its readings. Only a few blocks are held at a time."""
+    if client is None:
+        yield from ((cases, _solve(model, cases)) for cases in blocks)
+        return
+    from distributed import KilledWorker
+
+    running: deque[tuple[np.ndarray, Any]] = deque()
+
+    def oldest() -> tuple[np.ndarray, np.ndarray]:
+        cases, future = running.popleft()
+        return cases, future.result()
+
+    try:
+        for cases in blocks:
+            running.append((cases, client.submit(_solve, model, cases, pure=False)))
+            # Asked each time, since workers come and go.
+            while len(running) > 2 + 2 * sum(client.nthreads().values()):
+                yield oldest()
+        while running:
+            yield oldest()
+    except (CancelledError, KilledWorker, OSError) as error:
+        raise InputError(
+            f"The cluster was lost ({type(error).__name__}). Start it again and repeat the "
+            "command; a database resumes where it stopped."
+        ) from None
+
+
+def solve_cases(model: Model, cases: np.ndarray, client: Any = None) -> np.ndarray:
+    """The readings of `cases`, which lie in the model's ranges, here or through `client`."""
+    with connected(client) as cluster:
+        blocks = (cases[start : start + BLOCK] for start in range(0, len(cases), BLOCK))
+        return np.concatenate([readings for _, readings in solve_blocks(model, blocks, cluster)])
+
+
+def _solve(model: Model, cases: np.ndarray) -> np.ndarray:
+    readings = model.forward()(cases)
+    if not (finite := np.isfinite(readings).all(axis=1)).all():
+        case = zip(model.parameters, cases[np.argmin(finite)], strict=True)
+        values = ", ".join(f"{p.name} = {p.unit.show(value)}" for p, value in case)
+        raise InputError(f"{model.source} has no finite reading at {values}. Narrow its ranges.")
+    return readings

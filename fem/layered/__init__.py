@@ -1,0 +1,1 @@
+"""Flat layers by wavenumber integration: static and dynamic deflections, stresses and strains."""

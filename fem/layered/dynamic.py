@@ -1,0 +1,186 @@
+"""Surface motion of a layered pavement under a falling weight.
+
+With H(s) the basin's transfer function and P(s) the load's transform, the deflection is
+w(t) = Im ∫ H P exp(st) ds / π along s = 0 → η → η + i∞. The short real leg makes this exact for
+hysteretic damping, which is not causal, and η keeps the path clear of the pavement's resonances.
+"""
+
+import math
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+
+from ..layers import Layer, check_layers
+from ..precision import require_float64
+from ..quadrature import panel_rule
+from .arithmetic import joined, paired
+from .elements import DynamicElement, speed_ratio, surface_flexibility
+from .hankel import hankel_rule
+
+RINGING_TIME = 0.040  # s after the pulse, in which a peak still counts
+SLOW_WAVE = 40.0  # m/s, the shear wave in a soil of about 9 MPa
+_STEPS_PER_PULSE = 30
+
+# Panel edges and their nodes, for a 30 ms pulse and shear waves no slower than SLOW_WAVE.
+_WAVENUMBERS = (0.5, 1.9, 6.5, 14.0, 30.0), (11, 18, 22, 18, 10)  # 1/m
+_LAST_WAVENUMBER = 400.0  # 1/m
+_FREQUENCIES = (0.0, 500.0, 1200.0, 2450.0), (23, 17, 16)  # rad/s
+
+
+class DynamicPlan(NamedTuple):
+    """Everything about a dynamic test that does not depend on the pavement.
+
+    `impulse` and `pulse` turn the real, then imaginary, parts of H at `laplace` into the response
+    to one sample of load (at every lag) and to the whole sin² pulse (at `time`).
+    """
+
+    wavenumbers: Any
+    hankel: Any
+    laplace: Any
+    impulse: Any
+    pulse: Any
+    time: Any
+    duration: Any
+
+
+def plan_dynamic(
+    radius: float,
+    offsets: Sequence[float],
+    duration: float,
+    *,
+    window: float | None = None,
+    step: float | None = None,
+    slowest_wave: float = SLOW_WAVE,
+    refine: float = 1.0,
+) -> DynamicPlan:
+    """The plan for a plate of `radius` (m), sensors at `offsets` (m) and a pulse of `duration` (s).
+
+    Parameters
+    ----------
+    window, step
+        Histories run from 0 to `window` (s; the pulse and 40 ms more) in steps of at most `step`.
+    slowest_wave
+        The least shear wave speed (m/s) of any layer. The default covers all but peat.
+    refine
+        A factor on the number of nodes along each axis, for checking convergence.
+    """
+    window = window or duration + RINGING_TIME
+    # By default, pulses of 25 ms and more share one shape of plan, and so one compilation.
+    step = min(step or window / 90, duration / _STEPS_PER_PULSE)
+    time = np.linspace(0, window, 1 + math.ceil(window / step - 1e-9))
+    tick = float(time[1])
+
+    # Shorter pulses and slower soils make shorter waves. A longer wait after the pulse sharpens
+    # the resonances, and a long pulse spreads the panels over more of the pavement's own scales.
+    haste = 0.030 / duration
+    softness = max(1.0, SLOW_WAVE / slowest_wave)
+    density = refine * max(1.0, round(window / duration / 2.6, 6), math.sqrt(duration / 0.04))
+
+    edges, counts = _WAVENUMBERS
+    edges = haste * np.array(edges) * softness ** np.linspace(0, 1, len(edges))
+    last = max(_LAST_WAVENUMBER, 4 * edges[-1])
+    counts = [
+        *(np.array(counts) * density * softness**0.3),
+        2.85 * refine * np.log(last / edges[-1]),
+    ]
+    counts = np.ceil(counts).astype(int)
+    counts[2] += -counts.sum() % 8  # whole vector registers
+    k, hankel = hankel_rule(radius, offsets, [0, *edges, last], counts.tolist())
+
+    lags = np.concatenate([-time[:0:-1], time])
+
+    def sample(s: np.ndarray) -> np.ndarray:
+        return tick / np.pi * np.exp(s[:, None] * lags)
+
+    eta = min(2.9 / window, 1.25 / duration)
+    edges, counts = _FREQUENCIES
+    real_leg, real_weights = panel_rule([0, eta], [math.ceil(3 * refine)], sample, window)
+    omega, weights = panel_rule(
+        (haste * np.array(edges)).tolist(),
+        [math.ceil(count * density) for count in counts],
+        lambda omega: 1j * sample(eta + 1j * omega),
+        window,
+    )
+    weights = np.concatenate([real_weights, weights])
+    impulse = np.concatenate([np.imag(weights), np.real(weights)])
+    pulse = impulse @ _convolution(sine_squared(time, duration))
+    laplace = np.concatenate([real_leg, eta + 1j * omega])
+    return DynamicPlan(k, hankel, laplace, impulse, pulse, time, np.float64(duration))
+
+
+def sine_squared(time: Any, duration: Any) -> Any:
+    """The standard pulse, sin²(πt/duration), whose peak is 1. `time` is a NumPy or JAX array."""
+    phase = (time / duration).clip(0, 1)
+    return phase.__array_namespace__().sin(np.pi * phase) ** 2
+
+
+def deflection_history(layers: Sequence[Layer], load: Any, plan: DynamicPlan) -> jax.Array:
+    """Deflection (m, downward positive) as (sensor, time), at `plan.time`.
+
+    `load` (N) is the peak of the sin² pulse, or a recorded load at each of `plan.time`.
+    """
+    transfer = _transfer_function(layers, plan, plan.laplace)
+    if jnp.ndim(load) == 0:
+        return load * (transfer @ plan.pulse)
+    return transfer @ plan.impulse @ _convolution(load)
+
+
+def peak_deflection(
+    layers: Sequence[Layer], force: Any, plan: DynamicPlan, duration: Any = None
+) -> jax.Array:
+    """The largest deflection (m, downward) at each sensor, under a sin² pulse of `force` (N).
+
+    A `duration` (s) other than the plan's stretches the plan's clock. Keep it within a quarter.
+    """
+    laplace = plan.laplace if duration is None else plan.laplace * (plan.duration / duration)
+    return force * _smooth_maximum(_transfer_function(layers, plan, laplace) @ plan.pulse)
+
+
+def _transfer_function(layers: Sequence[Layer], plan: DynamicPlan, laplace: Any) -> jax.Array:
+    """Deflection per newton at each sensor: its real parts at `laplace`, then its imaginary."""
+    require_float64()
+    check_layers(layers)
+    s = jnp.asarray(laplace)[:, None]
+    flexibility = surface_flexibility([_element(layer, s) for layer in layers], plan.wavenumbers)
+    # Both parts leave the kernel as one array, or XLA would run it once for each.
+    transfer = (joined(flexibility) @ plan.hankel.astype(complex)).T
+    return jnp.concatenate([transfer.real, transfer.imag], axis=1)
+
+
+def _element(layer: Layer, s: jax.Array) -> DynamicElement:
+    mu = jnp.broadcast_to(layer.complex_modulus(s) / (2 + 2 * layer.poisson), s.shape)
+    q = layer.density * s * s / mu
+    return DynamicElement(
+        layer.thickness,
+        paired(mu),
+        speed_ratio(layer.poisson),
+        paired(q),
+        layer.bond,
+    )
+
+
+def _convolution(load: Any) -> Any:
+    """The (lag, time) matrix that sums the responses to each sample of `load`."""
+    count = len(load)
+    sample = np.arange(count) - np.arange(1 - count, count)[:, None]
+    return load[sample.clip(0, count - 1)] * ((sample >= 0) & (sample < count))
+
+
+def _smooth_maximum(history: jax.Array) -> jax.Array:
+    """The peak of each row between its samples, from the quartic through each five of them."""
+    count = history.shape[-1]
+    a, b, c, d, e = (history[..., start : count - 4 + start] for start in range(5))
+    slope, curve = (a - e + 8 * (d - b)) / 12, (16 * (b + d) - a - e - 30 * c) / 24
+    cubic, quartic = (e - a + 2 * (b - d)) / 12, (a + e - 4 * (b + d) + 6 * c) / 24
+    # Each quartic serves half a step either side of its middle; the last serves to the end.
+    latest = np.where(np.arange(count - 4) == count - 5, 2.0, 0.6)
+    x = jnp.zeros_like(c)
+    for _ in range(2):
+        bend = jnp.minimum(2 * curve + 6 * cubic * x, -1e-30)
+        x = jnp.clip(x - (slope + x * (2 * curve + 3 * cubic * x)) / bend, -0.6, latest)
+    # At a maximum the value does not depend on the place, to first order.
+    x = jax.lax.stop_gradient(x)
+    return jnp.max(c + x * (slope + x * (curve + x * (cubic + x * quartic))), axis=-1)

@@ -1,0 +1,39 @@
+"""From wavenumbers to deflections under a uniformly loaded circle."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from ..quadrature import panel_rule
+
+
+def hankel_rule(
+    radius: float, offsets: Sequence[float], edges: Sequence[float], counts: Sequence[int]
+) -> tuple[np.ndarray, np.ndarray]:
+    """Wavenumbers, and (wavenumber, sensor) weights that turn kF into deflection per newton.
+
+    A pressure p on `radius` R gives w(r) = pR ∫ F(k) J₁(kR) J₀(kr) dk.
+    """
+    from scipy.special import j0, j1
+
+    r = np.abs(np.asarray(offsets, float))
+
+    def bessels(k: np.ndarray) -> np.ndarray:
+        return (j1(k * radius) / k)[:, None] * j0(k[:, None] * r)
+
+    k, weights = panel_rule(edges, counts, bessels, radius + r.max(), logarithmic=True)
+    # Past the last node kF is constant, so the rest of the integral is Boussinesq's.
+    weights[-1] += _boussinesq(r / radius) - weights.sum(axis=0)
+    return k, weights / (np.pi * radius)
+
+
+def _boussinesq(distance: np.ndarray) -> np.ndarray:
+    """∫ J₁(x) J₀(x·distance) dx/x: a half-space's basin over its centre deflection."""
+    from scipy.special import hyp2f1
+
+    inside, outside = np.minimum(distance, 1), np.maximum(distance, 1)
+    return np.where(
+        distance <= 1,
+        hyp2f1(0.5, -0.5, 1, inside**2),
+        hyp2f1(0.5, 0.5, 2, outside**-2) / (2 * outside),
+    )

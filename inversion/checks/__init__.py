@@ -1,0 +1,1 @@
+"""Before the fit: a survey laid against a model, and checked."""

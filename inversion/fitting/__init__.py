@@ -1,0 +1,1 @@
+"""The fit itself, which knows nothing of pavements."""

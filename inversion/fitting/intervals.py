@@ -1,0 +1,120 @@
+"""90% intervals for fitted unknowns, all in shares of their ranges.
+
+Sensor noise and the uncertain parameters are carried through the fit's Jacobian to a normal
+distribution. That is cut to the bounds, and its shortest 90% interval is taken. A far end is then
+checked with the solver, since a thin or weak layer does not respond in a straight line.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import ndtr, ndtri
+
+from .least_squares import Fits, on_bound, squared
+from .problem import Problem
+
+LEVEL = 0.9
+_VAGUE = 1e-2  # a precision that stands for "no knowledge": a scatter of ten ranges
+_FAR = 0.04  # of a range: a nearer end is taken as linear
+_WELL_DETERMINED = 0.1  # of a range
+
+
+class Intervals(NamedTuple):
+    """`low` and `high` are (fit, unknown), and `covariance` is that within the bounds.
+
+    `sd` is what the readings alone allow, whatever the bounds. `surprise` is the squared misfit
+    over the one that the stated errors lead us to expect.
+    """
+
+    low: np.ndarray
+    high: np.ndarray
+    sd: np.ndarray
+    covariance: np.ndarray
+    surprise: np.ndarray
+
+
+def intervals(problem: Problem, fits: Fits) -> Intervals:
+    """The intervals around `fits`."""
+    shares, residuals, jacobian, _ = fits
+    inverse = np.linalg.inv(jacobian @ jacobian.mT + _VAGUE * np.eye(shares.shape[1]))
+    gain = inverse @ jacobian
+    scatter = problem.scatter(shares, residuals)
+    shifts = scatter @ gain.mT
+    unexplained = squared(scatter - shifts @ jacobian).sum(axis=1)
+    expected = np.maximum(1, problem.weights.counts() - shares.shape[1]) + unexplained
+    surprise = problem.weights.stated_cost(residuals) / expected
+    covariance = problem.weights.spread(gain, residuals, fits.cost / expected)
+    covariance += shifts.mT @ shifts + _VAGUE * inverse @ inverse
+
+    # Where the fit would have gone without bounds, but not so far that no interval is left.
+    overshoot = -np.einsum("fur,fr->fu", gain, residuals)
+    sd = np.sqrt(np.einsum("fuu->fu", covariance))
+    overshoot /= np.maximum(1, abs(overshoot / sd).max(axis=1, keepdims=True) / 2)
+    centre, spread, bounded = _within_bounds(shares + overshoot, covariance)
+    low, high = _shortest(centre, spread)
+    # A bound nearby must not shorten the other side of a well-determined unknown.
+    reach = np.where(spread < _WELL_DETERMINED, ndtri(0.5 + LEVEL / 2) * spread, 0)
+    ends = np.array([np.minimum(low, shares - reach), np.maximum(high, shares + reach)]).clip(0, 1)
+    low, high = _straightened(problem, fits, gain, bounded, ends)
+    return Intervals(low, high, sd, bounded, surprise)
+
+
+def _within_bounds(mean: np.ndarray, covariance: np.ndarray) -> tuple[np.ndarray, ...]:
+    """Each unknown's normal distribution given the others' bounds, and the joint covariance.
+
+    Expectation propagation (Minka 2001): each bound is replaced by the normal factor that has
+    the same effect on the mean and the variance.
+    """
+    identity = np.eye(mean.shape[1])
+    precision, pull = np.zeros_like(mean), np.zeros_like(mean)
+    centre, variance, joint = mean, np.einsum("fuu->fu", covariance), covariance
+    for weight in (0.7, 0.7, 1.0):
+        cut_mean, cut_variance = _cut_moments(centre, np.sqrt(variance))
+        precision += weight * (np.maximum(1 / cut_variance - 1 / variance, 0) - precision)
+        pull += weight * (cut_mean / cut_variance - centre / variance - pull)
+        joint = np.linalg.solve(identity + covariance * precision[:, None], covariance)
+        moved = mean + np.einsum("fuv,fv->fu", joint, pull - precision * mean)
+        own = np.einsum("fuu->fu", joint)
+        variance = 1 / np.maximum(1 / own - precision, _VAGUE)
+        centre = variance * (moved / own - pull)
+        centre = centre.clip(-3 * np.sqrt(variance), 1 + 3 * np.sqrt(variance))
+    return centre, np.sqrt(variance), joint
+
+
+def _cut_moments(mean: np.ndarray, sd: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The mean and variance of a normal distribution cut to the range from 0 to 1."""
+    a, b = -mean / sd, (1 - mean) / sd
+    mass = np.sqrt(2 * np.pi) * (ndtr(b) - ndtr(a))
+    at_a, at_b = np.exp(-a * a / 2) / mass, np.exp(-b * b / 2) / mass
+    shrink = 1 + a * at_a - b * at_b - (at_a - at_b) ** 2
+    return mean + sd * (at_a - at_b), sd**2 * np.maximum(shrink, 1e-9)
+
+
+def _shortest(mean: np.ndarray, sd: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The shortest interval that holds `LEVEL` of a normal distribution cut to 0 to 1."""
+    bottom, top = ndtr(-mean / sd), ndtr((1 - mean) / sd)
+    held = LEVEL * (top - bottom)
+    start = np.clip(0.5 - held / 2, bottom, top - held)
+    low, high = mean + sd * ndtri(start), mean + sd * ndtri(start + held)
+    return low.clip(0, 1), high.clip(0, 1)
+
+
+def _straightened(
+    problem: Problem, fits: Fits, gain: np.ndarray, covariance: np.ndarray, ends: np.ndarray
+) -> np.ndarray:
+    """Move each far end to where the readings really change as much as the line says."""
+    end, fit, unknown = np.nonzero((abs(ends - fits.shares) > _FAR) & ~on_bound(ends))
+    if not fit.size:
+        return ends
+    each = np.arange(len(fit))
+    start, distance = fits.shares[fit], ends[end, fit, unknown] - fits.shares[fit, unknown]
+    # The other unknowns move too, as they would to make up for this one.
+    valley = covariance[fit, unknown] / covariance[fit, unknown, unknown, None]
+    trial = (start + distance[:, None] * valley).clip(0, 1)
+    change = problem[fit].residuals(trial) - fits.residuals[fit]
+    linear = np.einsum("fu,fur->fr", trial - start, fits.jacobian[fit])
+    missed = np.einsum("fr,fr->f", gain[fit, unknown], change - linear) / distance
+    ends[end, fit, unknown] = start[each, unknown] + distance / np.nan_to_num(1 + missed).clip(
+        0.4, 1.6
+    )
+    return ends.clip(0, 1)

@@ -1,0 +1,1 @@
+"""What no single fit shows: uniform sections, rock and faulty sensors."""

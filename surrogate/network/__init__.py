@@ -1,0 +1,1 @@
+"""Networks of a model: training, using, judging and storing them."""

@@ -1,0 +1,50 @@
+"""From readings to a network's inputs."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ..scaling import Scaling
+
+# Time histories keep this many of their principal components.
+COMPONENTS = 16
+
+
+class Encoding(NamedTuple):
+    """Readings are made nearly logarithmic, and then whitened.
+
+    A reading x becomes asinh(x/knee): a logarithm for deflections, and nearly a straight line for
+    strains that pass through zero. Traces have no `knee`; they become their size and their shape.
+    `reach` is the farthest that a training sample lay from the centre.
+    """
+
+    knee: np.ndarray
+    centre: np.ndarray
+    axes: np.ndarray
+    reach: np.ndarray
+
+    @classmethod
+    def learn(cls, readings: np.ndarray, traces: bool) -> "Encoding":
+        """The encoding that suits these (case, reading) training samples."""
+        knee = np.empty(0)
+        if not traces:
+            low, middle, high = np.quantile(readings, [0.01, 0.5, 0.99], axis=0)
+            nearest_zero = np.minimum(abs(low), abs(high))
+            knee = np.where(low * high > 0, nearest_zero, abs(middle) + (high - low) / 4)
+            knee = np.where(knee > 0, knee, 1.0)
+        features = _features(readings, knee)
+        scaling = Scaling.whiten(features)
+        axes = scaling.forward[:, -COMPONENTS:] if traces else scaling.forward
+        reach = np.linalg.norm((features - scaling.centre) @ axes, axis=1).max()
+        return cls(knee, scaling.centre, axes, np.asarray(reach))
+
+    def apply(self, readings: np.ndarray) -> np.ndarray:
+        return (_features(readings, self.knee) - self.centre) @ self.axes
+
+
+def _features(readings: np.ndarray, knee: np.ndarray) -> np.ndarray:
+    if len(knee):
+        return np.arcsinh(readings / knee)
+    size = np.linalg.norm(readings, axis=1, keepdims=True)
+    # The size is repeated so that it leads the principal components, and is not lost among them.
+    return np.hstack([np.repeat(np.log(size), COMPONENTS, axis=1), readings / size])

@@ -1,0 +1,213 @@
+"""A trained inverse map, from readings to parameters, and its file."""
+
+import json
+from dataclasses import dataclass
+from functools import cache
+from typing import Any, NamedTuple
+
+import jax
+import numpy as np
+
+from ...datasets.errors import InputError
+from ...datasets.model.model import POSITION_TOLERANCE, Schema
+from ...datasets.model.parameters import Parameter
+from ...datasets.solvers.batching import batched
+from ...datasets.storage.files import PathLike
+from ...datasets.storage.hdf5 import (
+    add_array,
+    add_arrays,
+    add_axis,
+    create_store,
+    open_store,
+    read_arrays,
+)
+from ...datasets.synthetic.database import read_schema, write_schema
+from ..mlp import MLP
+from .calibration import Calibration
+from .encoding import Encoding
+
+# A uniform share of a range has this standard deviation.
+SHARE_SPREAD = 12**-0.5
+
+
+class Estimate(NamedTuple):
+    """SI values with 90% intervals, as (case, target), and which cases are `outside` training."""
+
+    value: np.ndarray
+    low: np.ndarray
+    high: np.ndarray
+    outside: np.ndarray
+
+
+@dataclass(frozen=True)
+class Task:
+    """What a network is to find (`targets`) and is told (`inputs`), among a model's unknowns."""
+
+    schema: Schema
+    targets: tuple[Parameter, ...]
+    inputs: tuple[Parameter, ...]
+
+    def shares(self, parameters: tuple[Parameter, ...], cases: np.ndarray) -> np.ndarray:
+        """Where the `parameters` of (case, parameter) `cases` lie in their ranges."""
+        columns = [p.to_share(cases[:, self.schema.index(p.name)]) for p in parameters]
+        return np.reshape(columns, (len(parameters), len(cases))).T
+
+    def per_load(self, readings: np.ndarray, cases: np.ndarray) -> np.ndarray:
+        """The readings per unit load, unless the load is to be found."""
+        load = self.schema[self.schema.load] if self.schema.load else None
+        if load is None or (load.unknown and load not in self.inputs):
+            return readings
+        return readings / cases[:, self.schema.index(load.name), None]
+
+    def as_told(self, cases: np.ndarray, random: np.random.Generator | None) -> np.ndarray:
+        """Sampled cases as a tester knows them: without the scatter of what is uncertain.
+
+        With `random`, an input such as a thickness is told with its usual error.
+        """
+        told = np.where(np.isnan(self.schema.nominal), cases, self.schema.nominal)
+        if random is None:
+            return told
+        for parameter in self.inputs:
+            value = told[:, self.schema.index(parameter.name)]
+            value += parameter.scatter(value) * random.standard_normal(len(told)).clip(-3, 3)
+        return told
+
+    def network_inputs(self, encoded: np.ndarray, cases: np.ndarray) -> np.ndarray:
+        return np.hstack([encoded, (self.shares(self.inputs, cases) - 0.5) / SHARE_SPREAD])
+
+
+@dataclass(frozen=True)
+class Network:
+    """A network with all that it needs to be used safely. `settings` tell how it was trained."""
+
+    task: Task
+    encoding: Encoding
+    mlp: MLP
+    calibration: Calibration
+    settings: dict[str, Any]
+    losses: np.ndarray  # (step, training or validation)
+
+    @property
+    def schema(self) -> Schema:
+        return self.task.schema
+
+    def estimate(self, readings: np.ndarray, cases: np.ndarray | None = None) -> Estimate:
+        """Estimates from SI `readings` as (case, reading), kept inside the training ranges.
+
+        `cases` is (case, parameter), and gives each one's load and other known inputs. Without
+        it, they are those of the model that the network was trained on.
+        """
+        readings = np.atleast_2d(readings)
+        if cases is None:
+            if self.task.inputs:
+                raise InputError(
+                    f"This network must be told {self.task.inputs[0].name}. Give cases."
+                )
+            cases = np.tile(self.schema.nominal, (len(readings), 1))
+        encoded = self.encoding.apply(self.task.per_load(readings, cases))
+        raw = predict_shares(self.mlp, self.task.network_inputs(encoded, cases))
+        share, given = raw.clip(0, 1), self.task.shares(self.task.inputs, cases)
+        low, high = (share + self.calibration.margins(np.hstack([share, given]))).clip(0, 1)
+        outside = np.linalg.norm(encoded, axis=1) > 1.2 * self.encoding.reach
+        outside |= (abs(raw - 0.5) > 0.55).any(axis=1) | (abs(given - 0.5) > 0.501).any(axis=1)
+        value, low, high = (
+            np.column_stack(
+                [p.from_share(u) for p, u in zip(self.task.targets, each.T, strict=True)]
+            )
+            for each in (share, np.minimum(low, share), np.maximum(high, share))
+        )
+        return Estimate(value, low, high, outside)
+
+    def match(self, other: Schema) -> tuple[np.ndarray, list[int]]:
+        """Where the network's readings and parameters lie among `other`'s, if it suits them."""
+        own, mend = self.schema, f"Train a network for {other.source}."
+        places = [
+            next((i for i, found in enumerate(other.sensors) if sensor.same_as(found)), None)
+            for sensor in own.sensors
+        ]
+        if None in places or len(own.sensors) != len(other.sensors) or own.time != other.time:
+            raise InputError(
+                f"{own.source} was trained for other sensors: {_sensors(own)}, "
+                f"not {_sensors(other)}. {mend}"
+            )
+        for fact in own.facts | other.facts:
+            if own.facts.get(fact) != other.facts.get(fact):
+                raise InputError(
+                    f"{own.source} was trained with {fact}: {own.facts.get(fact)}, but "
+                    f"{other.source} has {other.facts.get(fact)}. {mend}"
+                )
+        # A delay of the sensors does not bear on the pavement, so a network may go without it.
+        differing = {p.name for p in own.parameters} ^ {p.name for p in other.parameters}
+        if differing := differing - {"sensors.delay"}:
+            raise InputError(f"Only one of the network and the model has {min(differing)}. {mend}")
+        times = max(1, len(own.time))
+        readings = times * np.array(places, int)[:, None] + np.arange(times)
+        return readings.ravel(), other.places(own.parameters)
+
+    def strangers(self, cases: np.ndarray) -> np.ndarray:
+        """(case, parameter): whether a known value differs from the one used in training."""
+        nominal = self.schema.nominal
+        slack = [
+            POSITION_TOLERANCE * (p.unit.dimension == "length") for p in self.schema.parameters
+        ]
+        differs = abs(cases - nominal) > np.maximum(slack, 2e-3 * abs(nominal))
+        if self.schema.load:
+            differs[:, self.schema.index(self.schema.load)] = False
+        return differs
+
+    def save(self, path: PathLike) -> None:
+        """Write the network as HDF5."""
+        names = {
+            "targets": json.dumps([p.name for p in self.task.targets]),
+            "inputs": json.dumps([p.name for p in self.task.inputs]),
+        }
+        with create_store(path, "network", settings=json.dumps(self.settings), **names) as store:
+            write_schema(store, self.schema)
+            store.attrs["seed"] = self.settings["seed"]
+            add_axis(store, "sensor", [sensor.column for sensor in self.schema.sensors])
+            add_axis(store, "target", [p.column for p in self.task.targets])
+            add_axis(store, "end", ["min", "max"])
+            ranges = [p.unit.from_si(np.array(p.bounds)) for p in self.task.targets]
+            add_array(store, "training_range", ["target", "end"], np.array(ranges))
+            add_axis(store, "step", np.arange(len(self.losses)))
+            add_axis(store, "set", ["training", "validation"])
+            add_array(store, "loss", ["step", "set"], self.losses)
+            add_arrays(store.create_group("layers"), self.mlp.layers)
+            add_arrays(store.create_group("encoding"), self.encoding)
+            add_arrays(store.create_group("calibration"), self.calibration)
+
+
+def load_network(path: PathLike) -> Network:
+    """The network that `Network.save` wrote."""
+    with open_store(path, "network") as store:
+        schema = read_schema(store, path)
+        targets, inputs = (
+            tuple(schema[name] for name in json.loads(store.attrs[role]))
+            for role in ("targets", "inputs")
+        )
+        layers = read_arrays(store["layers"])
+        *hidden, outputs = (len(layer) for layer in layers)
+        shape = MLP(layers[0].shape[1] - 1, tuple(hidden), outputs, jax.random.key(0))
+        return Network(
+            Task(schema, targets, inputs),
+            Encoding(*read_arrays(store["encoding"])),
+            jax.tree.unflatten(jax.tree.structure(shape), layers),
+            Calibration(*read_arrays(store["calibration"])),
+            json.loads(store.attrs["settings"]),
+            store["loss"][()],
+        )
+
+
+def predict_shares(mlp: MLP, inputs: np.ndarray) -> np.ndarray:
+    """Where the network puts each target in its range, from 0 to 1 but not held there."""
+    return 0.5 + SHARE_SPREAD * _run()(inputs, mlp)
+
+
+@cache
+def _run() -> Any:
+    return batched(lambda inputs, mlp: mlp(inputs), chunk=512)
+
+
+def _sensors(schema: Schema) -> str:
+    kind = f" (histories of {1000 * schema.time[-1]:g} ms)" if schema.time else ""
+    return ", ".join(sensor.column for sensor in schema.sensors) + kind
