@@ -1,6 +1,6 @@
 from .errors import InputError as InputError
-from .model.measurements import Measurements as Measurements
 from .model.model import Model as Model
+from .model.survey import Measurements as Measurements
 from .readers import read_measurements as read_measurements
 from .solvers.function import function_model as function_model
 from .solvers.loading import load_model as load_model

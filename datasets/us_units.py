@@ -2,26 +2,8 @@
 
 import pandas as pd
 
-from .model.measurements import Measurements
-from .model.units import Unit, unit
-
-_US = {
-    "MN/m3": "pci",
-    "kg/m3": "pcf",
-    "um": "mil",
-    "mm": "in",
-    "m": "ft",
-    "GPa": "ksi",
-    "MPa": "ksi",
-    "kPa": "psi",
-    "kN": "lbf",
-    "C": "F",
-}
-
-
-def us_unit(metric: Unit) -> Unit:
-    """The unit that a US engineer uses for `metric`, which may be that unit itself."""
-    return unit(_US[metric.symbol]) if metric.symbol in _US else metric
+from .model.survey import Measurements
+from .model.units import US_CUSTOMARY, unit, us_unit
 
 
 def in_us_units(frame: pd.DataFrame) -> pd.DataFrame:
@@ -35,7 +17,9 @@ def in_us_units(frame: pd.DataFrame) -> pd.DataFrame:
     offsets, inch = Measurements(frame).offsets, unit("in")
     converted, names = frame.copy(deep=False), list(frame.columns)
     for place, (name, values) in enumerate(frame.items()):
-        metric = next((own for own in map(unit, _US) if str(name).endswith(own.suffix)), None)
+        metric = next(
+            (own for own in map(unit, US_CUSTOMARY) if str(name).endswith(own.suffix)), None
+        )
         if metric is None or values.dtype.kind not in "fiu":
             continue
         stem, target = name.removesuffix(metric.suffix), us_unit(metric)

@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from ..datasets.errors import InputError, suggest
-from ..datasets.model.measurements import Measurements
 from ..datasets.model.model import Model
+from ..datasets.model.survey import Measurements
 from ..datasets.readers import read_measurements
 from ..datasets.readers.cells.frames import read_table
 from ..datasets.solvers.layered.solver import LayeredSolver

@@ -6,8 +6,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from ..datasets.model.measurements import Measurements
 from ..datasets.model.model import Model
+from ..datasets.model.survey import Measurements
 from ..datasets.output.tables import write_table, write_workbook
 from ..datasets.storage.files import PathLike
 from .design import Assessment

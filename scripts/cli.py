@@ -15,6 +15,7 @@ from typing import Any
 import typer
 
 from .commands import backcalc, example, forecast, generate, read, simulate, study, train
+from .commands.spelling import as_flag
 from .commands.terminal import errors
 
 app = typer.Typer(
@@ -70,7 +71,7 @@ def _stop_if_interrupted(unraisable: Any) -> None:
 
 def main() -> None:
     """Run a command, and turn bad input or a failing disk into one clear line."""
-    from ..datasets.errors import InputError
+    from ..datasets.errors import InputError, options_spelt
 
     # A terminal that cannot show µ gets a question mark, not a crash.
     if isinstance(sys.stdout, io.TextIOWrapper):
@@ -81,7 +82,8 @@ def main() -> None:
     atexit.register(gc.freeze)
     sys.unraisablehook = _stop_if_interrupted
     try:
-        app()
+        with options_spelt(as_flag):
+            app()
     except InputError as error:
         errors.print(f"Error: {error}", style="red")
         sys.exit(1)

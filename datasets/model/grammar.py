@@ -7,6 +7,7 @@ from pydantic import BaseModel, ConfigDict, PlainValidator, ValidationError, mod
 
 from ..errors import InputError, suggest
 from .parameters import Parameter
+from .quantities import FORCE
 from .units import NUMBER, unit
 
 MAX_SENSORS = 64
@@ -14,7 +15,6 @@ TableType = TypeVar("TableType", bound="Table")
 
 MODULUS = Parameter(unit=unit("MPa"), limits=(1e6, 1e12), log=True)
 POISSON = Parameter(unit=NUMBER, limits=(0.0, 0.5))
-FORCE = Parameter("load.force", unit("kN"), (10.0, 1e7), measured=True, stem="load")
 LENGTH = Parameter(unit=unit("mm"), limits=(1e-3, 100.0), log=True)
 COORDINATE = Parameter(unit=unit("m"), limits=(-100.0, 100.0))
 

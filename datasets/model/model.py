@@ -9,8 +9,8 @@ import numpy as np
 
 from ..errors import InputError, suggest
 from ..storage.cache import fingerprint
-from .measurements import Measurements
 from .parameters import Parameter
+from .survey import Measurements
 from .units import Unit
 
 # SI values as (case, parameter), to SI readings as (case, reading).

@@ -45,9 +45,19 @@ class Parameter:
         return not self.unknown and (self.cov > 0 or self.sd > 0)
 
     @property
+    def owner(self) -> str:
+        """The layer or part that it belongs to: "base", for `base.thickness`."""
+        return self.name.partition(".")[0]
+
+    @property
+    def key(self) -> str:
+        """Which of its owner's values it is: "thickness", for `base.thickness`."""
+        return self.name.partition(".")[2]
+
+    @property
     def of_load(self) -> bool:
         """Whether it describes one drop's load, and not the pavement that all drops share."""
-        return self.name.startswith("load.")
+        return self.owner == "load" and bool(self.key)
 
     @property
     def column(self) -> str:
@@ -56,8 +66,11 @@ class Parameter:
 
     def column_for(self, role: str) -> str:
         """The column for an end of its interval, say: `asphalt_modulus_low_mpa`."""
-        stem = self.stem or self.name.replace(".", "_")
-        return "_".join(filter(None, [stem, role])) + self.unit.suffix
+        return self.stem_for(role) + self.unit.suffix
+
+    def stem_for(self, role: str = "") -> str:
+        """That column without its unit."""
+        return "_".join(filter(None, [self.stem or self.name.replace(".", "_"), role]))
 
     @property
     def label(self) -> str:

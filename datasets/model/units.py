@@ -57,6 +57,19 @@ _SIZES: dict[str, dict[str, float]] = {
     "temperature": {"C|degC|celsius": 1.0, "F|degF|fahrenheit": 5 / 9},
     "molar energy": {"J/mol": 1.0, "kJ/mol": 1e3},
 }
+# For each metric unit, the one that a US engineer uses in its place.
+US_CUSTOMARY = {
+    "MN/m3": "pci",
+    "kg/m3": "pcf",
+    "um": "mil",
+    "mm": "in",
+    "m": "ft",
+    "GPa": "ksi",
+    "MPa": "ksi",
+    "kPa": "psi",
+    "kN": "lbf",
+    "C": "F",
+}
 _PLAIN_LETTERS = str.maketrans(
     {"µ": "u", "μ": "u", "ε": "e", "²": "2", "³": "3", "_": "/"} | dict.fromkeys("°º^- ")
 )
@@ -119,6 +132,11 @@ def unit(text: str, dimension: str | None = None) -> Unit:
     if found is not None:
         problem = f'"{text}" is a unit of {found.dimension}, not of {dimension}'
     raise InputError(f"{problem}. Use {_choices(dimension)}." if dimension else f"{problem}.")
+
+
+def us_unit(metric: Unit) -> Unit:
+    """The unit that a US engineer uses for `metric`, which may be that unit itself."""
+    return unit(US_CUSTOMARY[metric.symbol]) if metric.symbol in US_CUSTOMARY else metric
 
 
 def parse_quantity(written: str | float, dimension: str) -> float:

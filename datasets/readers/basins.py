@@ -3,7 +3,7 @@
 import numpy as np
 
 from ..errors import InputError
-from ..model.measurements import deflection_column
+from ..model.survey import deflection_column
 from ..model.units import unit
 from . import doubts
 from .draft import Draft, give_unit

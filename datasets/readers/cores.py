@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from ..errors import InputError
-from ..model.measurements import Measurements
+from ..model.survey import Measurements
 from ..storage.files import PathLike
 from .cells.frames import read_table
 from .draft import Draft

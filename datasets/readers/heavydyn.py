@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from ..errors import InputError
-from ..model.measurements import History
+from ..model.survey import History
 from .records import Record, position, sensor_names
 from .traces import PULSE_TIME_NOTE, PULSE_TIME_SHARE
 

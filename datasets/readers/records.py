@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ..errors import InputError
-from ..model.measurements import History
+from ..model.survey import History
 from .cells.frames import CUT_OFF
 from .cells.numerals import looks_cut, parse_numbers
 

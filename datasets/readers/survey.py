@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from ..errors import InputError
-from ..model.measurements import History, Measurements
+from ..model.survey import History, Measurements
 from ..storage.files import PathLike
 from . import fbg
 from .cells.frames import grid_table

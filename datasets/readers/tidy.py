@@ -3,7 +3,7 @@
 import numpy as np
 
 from ..errors import InputError
-from ..model.measurements import History, Measurements
+from ..model.survey import History, Measurements
 from ..model.units import unit
 from .basins import add_deflections, add_load, add_radius
 from .cells.frames import to_numbers

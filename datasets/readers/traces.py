@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ..errors import InputError
-from ..model.measurements import History, Measurements
+from ..model.survey import History, Measurements
 from .cells.frames import to_numbers
 from .names import Layout
 from .options import ReadOptions

@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 
 from ...datasets.errors import InputError, suggest
-from ...datasets.model.measurements import Measurements
 from ...datasets.model.model import Model, Sensor
 from ...datasets.model.parameters import Parameter
+from ...datasets.model.survey import Measurements
 from ...datasets.model.units import Unit
 from ...datasets.readers.cases import parameter_columns
 from ...datasets.readers.cells.frames import to_numbers

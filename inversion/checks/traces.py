@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 
 from ...datasets.errors import InputError
-from ...datasets.model.measurements import History, Measurements
 from ...datasets.model.model import Model
 from ...datasets.model.pulses import LEAD, onset, pulse_fault
+from ...datasets.model.survey import History, Measurements
 from ...datasets.solvers.layered.file import DELAY
 from ...fem.layered.dynamic import RINGING_TIME, sine_squared
 from .binding import Drops

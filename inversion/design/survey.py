@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from ...datasets.model.design import Design, design_of
-from ...datasets.model.measurements import Measurements
 from ...datasets.model.model import Model
+from ...datasets.model.survey import Measurements
 from ...datasets.model.units import NUMBER, Unit, unit
 from ...datasets.solvers.layered.solver import LayeredSolver
 from ...fem import Layer

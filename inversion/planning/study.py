@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 
 from ...datasets.errors import InputError
-from ...datasets.model.measurements import Measurements
 from ...datasets.model.model import Model
+from ...datasets.model.survey import Measurements
 from ...datasets.output.pages import Block, show_number
 from ...datasets.output.plots import COLOURS, Picture, new_figure, picture, plain
 from ...datasets.studies.setting import Setting, require_samples, settle

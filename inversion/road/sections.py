@@ -10,8 +10,8 @@ from itertools import pairwise
 import numpy as np
 import pandas as pd
 
-from ...datasets.model.measurements import Measurements
 from ...datasets.model.model import Model
+from ...datasets.model.survey import Measurements
 
 MIN_STATIONS = 5
 MAX_STATIONS = 200

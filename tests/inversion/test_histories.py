@@ -6,7 +6,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from pavinv.datasets import generate, load_model, read_measurements
-from pavinv.datasets.model.measurements import History
+from pavinv.datasets.model.survey import History
 from pavinv.inversion import backcalculate
 from pavinv.inversion.fitting.autocorrelation import noise_covariance
 from pavinv.scripts import validation

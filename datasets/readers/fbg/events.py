@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from ...errors import InputError
-from ...model.measurements import Measurements
+from ...model.survey import Measurements
 from ..options import ReadOptions
 
 # By default an event starts at ten times a gauge's noise, and at no less than 5 µε.

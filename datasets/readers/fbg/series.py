@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from ...errors import InputError, suggest
-from ...model.measurements import Measurements
+from ...model.survey import Measurements
 from ..cells.frames import to_numbers
 from ..cells.grids import Grid
 from ..names import Layout, split_unit

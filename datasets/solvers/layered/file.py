@@ -24,9 +24,9 @@ from ...model.grammar import (
     one_of,
     require_distinct,
 )
-from ...model.measurements import deflection_column
 from ...model.model import Model
 from ...model.parameters import Parameter
+from ...model.survey import deflection_column
 from ...model.units import unit
 from .materials import LONG_TERM_MODULUS, MASTER_CURVE, MATERIALS
 from .responses_file import MAX_WHEELS, PointTable, WheelTable, with_responses

@@ -12,8 +12,8 @@ import numpy as np
 from .... import fem
 from ...errors import InputError
 from ...model.design import DesignSolver
-from ...model.measurements import Measurements
 from ...model.model import Forward, Model
+from ...model.survey import Measurements
 from ..batching import batched, by_plan, on_device
 from .solver import Stratum
 

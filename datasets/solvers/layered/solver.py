@@ -13,9 +13,9 @@ from .... import fem
 from ....fem.layered.dynamic import RINGING_TIME, SLOW_WAVE, sine_squared
 from ....fem.viscoelastic import arrhenius_shift
 from ...errors import InputError
-from ...model.measurements import Measurements, deflection_column
 from ...model.model import POSITION_TOLERANCE, SCALE_IS_LOST, Forward, Model, Sensor, Solver
 from ...model.parameters import Parameter
+from ...model.survey import Measurements, deflection_column
 from ...model.units import unit
 from ..batching import batched, by_plan, on_device
 

@@ -1,0 +1,173 @@
+"""Where each row of a survey was measured: the one idea of "the same place".
+
+A *line* is one lane of one feature, in one direction and one file. A *station* is one visit to one
+point of a line. Repeats, groups, sections and joins all go by these two.
+"""
+
+from dataclasses import dataclass, fields
+
+import numpy as np
+import pandas as pd
+
+# Drops of one number at loads further apart than this, in the logarithm, are not repeats.
+SAME_LOAD = 0.1
+# A longer pause between two drops at a point ends a visit.
+_LONGEST_PAUSE = np.timedelta64(3, "h")
+
+
+@dataclass(frozen=True)
+class Times:
+    """When each row was measured.
+
+    Attributes
+    ----------
+    instant
+        Local date and time, as datetime64. NaT where the date is missing or could be either of two.
+    day
+        A number that is the same for rows of one date, and -1 for those without.
+    hour
+        The local time of day, from 0 to 24, or NaN.
+    """
+
+    instant: np.ndarray
+    day: np.ndarray
+    hour: np.ndarray
+
+
+@dataclass(frozen=True)
+class Places:
+    """Each field but `count` has a value for every row, or is None if the survey does not say.
+
+    Labels are text in one spelling, so that equal labels mean the same. A blank one is None.
+
+    Attributes
+    ----------
+    count
+        The number of rows.
+    file, feature, lane, direction
+        Labels that tell lines apart. A feature is a road, a runway or an apron.
+    chainage
+        The distance (m) along the line, or NaN.
+    station
+        A label for the point, which serves where there is no chainage.
+    joint
+        A label for the side of a joint that was tested, which tells tests at one point apart.
+    visit
+        A label, where the survey itself tells its visits apart.
+    drop
+        The drop's number at its station, or NaN.
+    """
+
+    count: int
+    file: np.ndarray | None = None
+    feature: np.ndarray | None = None
+    lane: np.ndarray | None = None
+    direction: np.ndarray | None = None
+    chainage: np.ndarray | None = None
+    station: np.ndarray | None = None
+    joint: np.ndarray | None = None
+    visit: np.ndarray | None = None
+    drop: np.ndarray | None = None
+
+    @staticmethod
+    def joined(parts: list["Places"]) -> "Places":
+        """The rows of all `parts`, one after another."""
+        joined = {}
+        for name in (field.name for field in fields(Places)[1:]):
+            blank = np.nan if name in ("chainage", "drop") else None
+            own = [(getattr(part, name), part.count) for part in parts]
+            if any(values is not None for values, _ in own):
+                filled = [np.full(n, blank) if values is None else values for values, n in own]
+                joined[name] = np.concatenate(filled)
+        return Places(sum(part.count for part in parts), **joined)
+
+    def files(self) -> np.ndarray:
+        """A number for each row's file, from zero in order of appearance."""
+        return number_alike(self.count, self.file)
+
+    def lines(self) -> np.ndarray:
+        """A number for each row's line, from zero in order of appearance.
+
+        People write a label once for many rows, so a blank repeats its file's nearest one above.
+        """
+        files = self.files()
+        labels = [
+            pd.Series(each, dtype=object).groupby(files).ffill().groupby(files).bfill().to_numpy()
+            for each in (self.feature, self.lane, self.direction)
+            if each is not None
+        ]
+        return number_alike(self.count, files, *labels)
+
+    def points(self) -> np.ndarray:
+        """A number for each row's point on its line, whatever the visit; -1 if it names none."""
+        chainage = np.full(self.count, np.nan) if self.chainage is None else self.chainage
+        placed = np.isfinite(chainage)
+        label = np.where(placed, None, self.station)  # pyright: ignore
+        points = number_alike(self.count, self.lines(), chainage, label)
+        return np.where(placed | pd.notna(label), points, -1)
+
+    def visits(self, force: np.ndarray | None, times: Times | None) -> np.ndarray:
+        """A number that tells the visits to a row's point apart, from zero.
+
+        Another visit shows in its label, its time, or in drop numbers that start again at the same
+        `force` (N). Nothing else about the order of the rows plays a part.
+        """
+        points = self.points()
+        test = number_alike(self.count, points, self.joint)
+        visit = number_alike(self.count, test, self.visit, _sessions(test, times))
+        if self.drop is not None:
+            levels = None if force is None else load_levels_within(visit, force)
+            numbered = pd.Series(number_alike(self.count, visit, self.drop, levels))
+            repeats = pd.Series(numbered.duplicated().to_numpy() & np.isfinite(self.drop))
+            repeated = repeats.groupby(visit).transform("any").to_numpy()
+            visit = number_alike(self.count, visit, self._restarts(visit) * repeated)
+        rank = pd.Series(visit).groupby(test).rank(method="dense").to_numpy(int) - 1
+        return np.where(points >= 0, rank, 0)
+
+    def stations(self, visits: np.ndarray) -> np.ndarray:
+        """A number for each row's station, from zero in order of appearance.
+
+        Rows that name no point go by their drop numbers, or else are a station each.
+        """
+        points, lines = self.points(), self.lines()
+        counted = np.arange(self.count)
+        if self.drop is not None:
+            numbered = pd.Series(np.isfinite(self.drop)).groupby(lines).transform("any")
+            counted = np.where(numbered, self._restarts(lines), counted)
+        unplaced = np.where(points < 0, counted, 0)
+        return number_alike(self.count, lines, points, self.joint, visits, unplaced)
+
+    def _restarts(self, groups: np.ndarray) -> np.ndarray:
+        """How often the drop number has started again, up to each row of its group."""
+        drops = pd.Series(self.drop).groupby(groups).ffill()
+        return (drops.groupby(groups).diff() <= 0).groupby(groups).cumsum().to_numpy()
+
+
+def number_alike(count: int, *keys: np.ndarray | None) -> np.ndarray:
+    """For `count` rows, numbers from zero that are equal where all `keys` are, in order."""
+    numbers = np.zeros(count, np.int64)
+    for key in keys:
+        if key is not None:
+            codes, labels = pd.factorize(key, use_na_sentinel=False)
+            numbers = pd.factorize(numbers * len(labels) + codes)[0]
+    return numbers
+
+
+def load_levels_within(groups: np.ndarray, force: np.ndarray) -> np.ndarray:
+    """A number that is the same for rows of one of `groups` whose `force` is much the same."""
+    order = np.lexsort((force, groups))
+    logs = np.log(np.where(force > 0, force, np.nan))[order]
+    fresh = (np.diff(groups[order]) != 0) | ~(np.diff(logs) < SAME_LOAD)
+    levels = np.empty(len(force), int)
+    levels[order] = np.cumsum(np.r_[0, fresh])
+    return levels
+
+
+def _sessions(tests: np.ndarray, times: Times | None) -> np.ndarray | None:
+    """A number that changes, among the rows of a test, after a long pause or on another date."""
+    if times is None:
+        return None
+    order = np.lexsort((times.instant, tests))
+    sessions = np.empty(len(tests), int)
+    sessions[order] = np.cumsum(np.r_[0, np.diff(times.instant[order]) > _LONGEST_PAUSE])
+    return np.where(np.isnat(times.instant), -2 - times.day, sessions)
