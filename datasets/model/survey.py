@@ -1,12 +1,25 @@
-"""Field measurements in the one tidy form that every reader gives and `backcalc` takes."""
+"""Field measurements, in the one form that every reader gives and every later step takes."""
 
-import re
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
-_DEFLECTION = re.compile(r"d(-?\d+(?:\.\d+)?)_um")
+from .columns import Column, by_heading
+from .notices import Notices, Severity
+from .parameters import Parameter
+from .places import Places, Times
+from .quantities import FORCE, RADIUS
+from .sensors import Sensor
+from .units import unit
+
+# The labels that come before and after the chainage, at the left of a tidy table.
+_BEFORE_CHAINAGE = ("file", "case", "event", "station")
+_AFTER_CHAINAGE = ("lane", "drop", "time")
+# A change of units leaves rounding error in the digits past these.
+_DECIMALS = 9
 
 
 @dataclass(frozen=True)
@@ -14,7 +27,7 @@ class History:
     """One drop's traces, as recorded.
 
     `time` (s) and `load` (N) have a value per sample. `deflection` (m, downward positive) is
-    (sensor, sample), in the order of the table's deflection columns.
+    (sensor, sample), in the order of the survey's geophones.
     """
 
     time: np.ndarray
@@ -23,32 +36,129 @@ class History:
 
 
 @dataclass(frozen=True)
-class Measurements:
-    """A row for every drop or load event, in the file's order.
+class Recorded:
+    """What a survey holds of a `parameter`: SI `values` by row, NaN where blank or unreadable.
 
-    Columns of `table` end in their unit: `station_m`, `drop`, `load_kn`, `radius_mm`,
-    `duration_ms`, `d300_um`, `S5_ue`, `asphalt_thickness_mm`. A value that could not be read is
-    NaN, and the text column `problem`, present only where needed, says why. `notes` tell what
-    was understood and assumed. `histories` has an entry for each row, where they were asked for.
+    `origin` says in words where they came from, as in "the column Test load (kN)". `unreadable`
+    marks the rows whose cell held something that is not a number, if there are any.
     """
+
+    parameter: Parameter
+    values: np.ndarray
+    origin: str
+    unreadable: np.ndarray | None = None
+
+
+@dataclass(frozen=True)
+class Measurements:
+    """A tidy `table`, whose columns end in their unit, with the `notices` from reading it."""
 
     table: pd.DataFrame
     source: str = "table"
     format: str = "table"
-    notes: tuple[str, ...] = ()
+    notices: Notices = field(default_factory=Notices)
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """What was understood and assumed, in words."""
+        return tuple(self.notices.sentences(Severity.NOTE, Severity.CAUTION))
+
+
+@dataclass(frozen=True)
+class Survey:
+    """A row for every drop or load event, in the file's order.
+
+    Attributes
+    ----------
+    source, format
+        The names of the files, and of their formats.
+    places
+        Where each row was measured.
+    sensors, readings
+        The channels, and their SI values as (row, sensor). NaN marks a gap.
+    recorded
+        The load, plate, pulse, temperatures and thicknesses that it holds, by parameter name.
+    carried
+        Labels and the user's own columns, which are shown as they are. Its index is the row.
+    times
+        When each row was measured, if the survey says.
+    histories
+        An entry for each row, if traces were asked for.
+    notices
+        What was understood and assumed, and what is wrong with any row.
+    """
+
+    source: str
+    format: str
+    places: Places
+    sensors: tuple[Sensor, ...]
+    readings: np.ndarray
+    recorded: Mapping[str, Recorded]
+    carried: pd.DataFrame
+    times: Times | None = None
     histories: tuple[History | None, ...] = ()
+    notices: Notices = field(default_factory=Notices)
+
+    def __len__(self) -> int:
+        return self.places.count
+
+    @property
+    def geophones(self) -> list[Sensor]:
+        """The sensors that make up the deflection basin."""
+        return [sensor for sensor in self.sensors if sensor.in_basin]
 
     @property
     def offsets(self) -> dict[str, float]:
-        """Each deflection column's distance from the load (m), negative behind it."""
-        matches = (_DEFLECTION.fullmatch(str(column)) for column in self.table.columns)
-        return {match[0]: float(match[1]) / 1000 for match in matches if match}
+        """Each geophone's distance (m) from the load, negative behind it, by its column."""
+        return {sensor.column: sensor.offset for sensor in self.geophones}
 
+    def values(self, parameter: Parameter) -> np.ndarray:
+        """Each row's SI value of `parameter`, which is NaN where the survey has none."""
+        found = self.recorded.get(parameter.name)
+        return found.values if found else np.full(len(self), np.nan)
 
-def deflection_column(offset: float) -> str:
-    """The name of the column for a sensor `offset` metres from the load.
+    @cached_property
+    def visits(self) -> np.ndarray:
+        """A number that tells the visits to each row's point apart, from zero."""
+        force = self.values(FORCE) if FORCE.name in self.recorded else None
+        return self.places.visits(force, self.times)
 
-    >>> deflection_column(0.3048)
-    'd304.8_um'
-    """
-    return f"d{round(1000 * offset, 1) + 0.0:g}_um"
+    @cached_property
+    def stations(self) -> np.ndarray:
+        """A number for each row's station: one visit to one point. See `Places`."""
+        return self.places.stations(self.visits)
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """What was understood and assumed, in words."""
+        return tuple(self.notices.sentences(Severity.NOTE, Severity.CAUTION))
+
+    @cached_property
+    def table(self) -> pd.DataFrame:
+        """The tidy table. Its column `problem`, present only where needed, explains the blanks."""
+        return self.tidy_table()
+
+    def tidy_table(self) -> pd.DataFrame:
+        """A fresh copy of `table`."""
+        cells = by_heading(self.columns())
+        for column in self.columns():
+            if column.unit.symbol:
+                cells[column.heading()] = cells[column.heading()].round(_DECIMALS)
+        if (problems := self.notices.by_row(len(self))).any():
+            cells["problem"] = problems
+        return pd.DataFrame(cells)
+
+    def columns(self) -> list[Column]:
+        """Everything in the survey: labels, the load, readings, conditions and the user's own."""
+        own = {name: Column(name, values.array) for name, values in self.carried.items()}
+        recorded = {
+            name: Column.of_parameter(each.parameter, each.values)
+            for name, each in self.recorded.items()
+        }
+        columns = [own.pop(name) for name in _BEFORE_CHAINAGE if name in own]
+        if self.places.chainage is not None:
+            columns.append(Column("station", self.places.chainage, unit("m")))
+        columns += [own.pop(name) for name in _AFTER_CHAINAGE if name in own]
+        columns += [recorded.pop(each.name) for each in (FORCE, RADIUS) if each.name in recorded]
+        columns += map(Column.of_sensor, self.sensors, self.readings.T)
+        return [*columns, *recorded.values(), *own.values()]

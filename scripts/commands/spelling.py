@@ -1,6 +1,6 @@
 """The library's keyword arguments, as they are typed on the command line."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any
 
 # The options that are not simply named after their keyword.
@@ -29,7 +29,7 @@ def as_flag(name: str, example: Any) -> str:
     flag = _FLAGS.get(name, "--" + name.replace("_", "-"))
     if example is None or example is True:
         return flag
-    items = example if isinstance(example, Sequence) and not isinstance(example, str) else [example]
+    items: Any = example if isinstance(example, list | tuple) else [example]
     if isinstance(example, Mapping):
         typed = ",".join(f"{key}={value}" for key, value in example.items())
     elif name in _UNITS:
