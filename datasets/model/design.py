@@ -1,15 +1,13 @@
 """The `[design]` table of a model file: the settings that turn moduli into design values."""
 
-from dataclasses import dataclass
 from typing import Annotated
 
 from pydantic import model_validator
 
 from ..errors import InputError
-from ..solvers.layered.solver import LayeredSolver
-from .grammar import FORCE, Table, fixed
-from .model import Model
+from .grammar import Table, fixed
 from .parameters import Parameter
+from .quantities import FORCE
 from .units import unit
 
 
@@ -50,16 +48,3 @@ class Design(Table):
                 'or "0 mm" for a single wheel.'
             )
         return self
-
-
-@dataclass(frozen=True, kw_only=True)
-class DesignSolver(LayeredSolver):
-    """A layered solver that also carries the model file's design settings."""
-
-    design: Design
-
-
-def design_of(model: Model) -> Design:
-    """The model's design settings, or else the defaults."""
-    solver = model.solver
-    return solver.design if isinstance(solver, DesignSolver) else Design.model_construct()

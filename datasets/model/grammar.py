@@ -73,6 +73,8 @@ class Table(BaseModel):
 
 
 class DeflectionNoise(Table):
+    """`sensors.noise`."""
+
     relative: RelativeNoise = 0.01
     absolute: Annotated[float, fixed(Parameter(unit=unit("um"), limits=(0.0, 1e-4)))] = 2e-6
 
@@ -83,6 +85,7 @@ def named(parameter: Parameter, *path: object) -> Parameter:
 
 
 def require_distinct(names: list[str], what: str) -> None:
+    """Raise if two of `names`, which are those of `what`, differ in letter case at most."""
     lowered = [name.lower() for name in names]
     for name in names:
         if lowered.count(name.lower()) > 1:

@@ -1,192 +1,154 @@
 """The one idea that sampling, training, fitting and studies are written against."""
 
-import json
-from collections.abc import Callable, Sequence
-from dataclasses import asdict, dataclass, field, replace
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 
-from ..errors import InputError, suggest
-from ..storage.cache import fingerprint
-from .parameters import Parameter
-from .survey import Measurements
-from .units import Unit
+from ...fem.layered.dynamic import RINGING_TIME
+from ..errors import InputError
+from .cases import Cases
+from .design import Design
+from .notices import Notices, Severity
+from .parameters import Parameter, StandIn
+from .quantities import DURATION
+from .schema import Schema
+from .sensors import Offset, Sensor, geophone
+from .structure import JointedSlab, Pavement, Tyre
 
-# SI values as (case, parameter), to SI readings as (case, reading).
-Forward = Callable[[np.ndarray], np.ndarray]
+# From cases along one axis to their SI readings, as (case, reading).
+Forward = Callable[[Cases], np.ndarray]
 
-POSITION_TOLERANCE = 1.001e-3  # m
-SCALE_IS_LOST = (
-    "The load and all the moduli are unknown. Scaling them all together changes no reading, so "
-    "only their ratios can be found. Give the load, or one of the moduli."
-)
-
-
-@dataclass(frozen=True)
-class Sensor:
-    """One output of a model. Its noise has a relative and an absolute (SI) part, in quadrature."""
-
-    column: str
-    unit: Unit
-    relative_noise: float = 0.0
-    absolute_noise: float = 0.0
-    position: tuple[float, ...] = ()
-
-    def same_as(self, other: "Sensor") -> bool:
-        """Whether both measure the same thing at the same place, to a millimetre."""
-        if not self.position or len(self.position) != len(other.position):
-            return self.column == other.column and self.position == other.position
-        gap = np.abs(np.subtract(self.position, other.position)).max()
-        return self.unit == other.unit and bool(gap <= POSITION_TOLERANCE)
+HISTORY_STEP = 0.5e-3  # s
 
 
-class Solver:
-    """The physics behind a model. A new kind overrides `facts` and `forward`."""
+class Solver(ABC):
+    """The physics behind a model. It only predicts: all that it needs to know is in the model."""
 
-    # Whether readings are a basin, whose misfit engineers judge in percent of each reading.
-    # Strains that pass through zero are not.
-    judged_in_percent = False
+    name: str
+    dynamic: bool = False  # whether it follows the load through time
 
-    def facts(self) -> dict[str, str]:
-        """All that its readings depend on, parameters and sensors aside. "solver" names it."""
-        raise NotImplementedError
+    @abstractmethod
+    def forward(self, model: "Model", cases: Cases | None) -> Forward:
+        """The batched map, good over the ranges of `model` and at any further `cases`."""
 
-    def forward(self, model: "Model", cases: np.ndarray | None) -> Forward:
-        """The batched map, good over the model's ranges and at any further `cases`."""
-        raise NotImplementedError
-
-    def aliases(self) -> dict[str, tuple[Parameter, float]]:
-        """Other ways to give a parameter, by its name: a stand-in, and the factor on it."""
+    def facts(self, model: "Model") -> dict[str, str]:
+        """What else than the structure, parameters and sensors of `model` bears on its readings."""
         return {}
 
-    def reading_options(self, model: "Model") -> dict[str, Any] | None:
-        """What the model tells `read_measurements`; None if no field format suits this solver."""
+    def proportional_to(self, model: "Model") -> str | None:
+        """The name of the load in which the readings of `model` are linear, if there is one."""
         return None
 
-    def adapt(self, model: "Model", measurements: Measurements) -> "Model":
-        """The model, with whatever the measurements settle about its sensors."""
-        return model
-
-    def explain(self, model: "Model") -> list[str]:
-        """Reasons, known in advance, why no readings could determine this model's unknowns."""
-        return []
-
-    def with_history(self, model: "Model") -> "Model":
-        """The model, reading each sensor through time."""
-        raise InputError(f'{model.source}: only solver = "dynamic" has time histories.')
+    def idle(self, model: "Model") -> set[str]:
+        """The names of the parameters on which none of the sensors of `model` depends."""
+        return set()
 
 
-@dataclass(frozen=True)
-class Schema:
-    """What goes into a model and what comes out. Databases and networks each keep one.
+@dataclass(frozen=True, kw_only=True)
+class Model(Schema):
+    """A batched map from named parameters to named readings. `model["base.modulus"]` is one input.
 
-    Readings are proportional to the parameter named by `load`, if any. With `time` (s), each
-    sensor has a reading at every time, and a case's readings run sensor by sensor.
+    Beside the fields of `Schema`, of which `facts` and `load` follow from the rest, it has these.
+
+    Attributes
+    ----------
+    solver
+        What computes the readings.
+    pavement, slab
+        The structure: flat layers or jointed panels. A user's own function has neither.
+    wheels
+        What loads the points inside a layered pavement. Its geophones feel the plate alone.
+    geophone_noise
+        The relative and absolute (m) noise of any geophone. None if it can have no geophones.
+    design
+        The settings that turn moduli into design values.
+    stand_ins
+        Other ways to give a parameter, such as a pressure for a force.
+    dormant
+        Parameters of the model file on which none of the present sensors depends.
+    notices
+        The defaults that it took.
     """
 
-    parameters: tuple[Parameter, ...]
-    sensors: tuple[Sensor, ...]
-    facts: dict[str, str]
-    load: str | None = None
-    time: tuple[float, ...] = ()
-    text: str = ""
-    source: str = "model"
+    solver: Solver
+    pavement: Pavement | None = None
+    slab: JointedSlab | None = None
+    wheels: tuple[Tyre, ...] = ()
+    geophone_noise: tuple[float, float] | None = None
+    design: Design = field(default_factory=Design.model_construct)
+    stand_ins: tuple[StandIn, ...] = ()
+    dormant: tuple[Parameter, ...] = ()
+    notices: Notices = field(default_factory=Notices, compare=False)
+
+    def __post_init__(self) -> None:
+        facts = {"solver": self.solver.name} | (self.structure.facts() if self.structure else {})
+        object.__setattr__(self, "facts", facts | self.solver.facts(self))
+        object.__setattr__(self, "load", self.solver.proportional_to(self))
 
     @property
-    def unknowns(self) -> list[Parameter]:
-        return [parameter for parameter in self.parameters if parameter.unknown]
+    def structure(self) -> Pavement | JointedSlab | None:
+        """Its pavement or its slab."""
+        return self.pavement or self.slab
 
     @property
-    def unknown_places(self) -> dict[int, Parameter]:
-        return {place: each for place, each in enumerate(self.parameters) if each.unknown}
+    def defaults(self) -> tuple[str, ...]:
+        """Each default that it took, in words."""
+        return tuple(self.notices.sentences(Severity.DEFAULT))
 
-    @property
-    def load_places(self) -> list[int]:
-        """The parameters that describe a drop's load. A table of readings always shows them."""
-        return [place for place, each in enumerate(self.parameters) if each.of_load]
-
-    @property
-    def nominal(self) -> np.ndarray:
-        """Each parameter's value, or NaN where it has none."""
-        return np.array([np.nan if p.value is None else p.value for p in self.parameters])
-
-    def varying(self, exact: bool = False) -> list[Parameter]:
-        """The parameters that differ between samples. If `exact`, the uncertain ones do not."""
-        return [p for p in self.parameters if p.unknown or (p.uncertain and not exact)]
-
-    def index(self, name: str) -> int:
-        """The place of the parameter called `name`, in any letter case."""
-        names = [parameter.name.lower() for parameter in self.parameters]
-        if name.lower() not in names:
-            raise InputError(f"{self.source} has no parameter {name}. {suggest(name, names)}")
-        return names.index(name.lower())
-
-    def places(self, parameters: Sequence[Parameter]) -> list[int]:
-        return [self.index(parameter.name) for parameter in parameters]
-
-    def __getitem__(self, name: str) -> Parameter:
-        return self.parameters[self.index(name)]
-
-    def per_reading(self, by_sensor: Sequence[Any] | np.ndarray) -> np.ndarray:
-        """A value for each sensor, repeated for each of its readings."""
-        return np.repeat(by_sensor, max(1, len(self.time)))
-
-    def noise(self, readings: np.ndarray) -> np.ndarray:
-        """The standard deviation of each of `readings`."""
-        relative = self.per_reading([sensor.relative_noise for sensor in self.sensors])
-        absolute = self.per_reading([sensor.absolute_noise for sensor in self.sensors])
-        return np.sqrt((relative * readings) ** 2 + absolute**2)
-
-    def to_json(self) -> str:
-        """Everything but the model file's text and name."""
-        record = {key: getattr(self, key) for key in ("facts", "load", "time")}
-        record["parameters"] = [asdict(parameter) for parameter in self.parameters]
-        record["sensors"] = [asdict(sensor) for sensor in self.sensors]
-        return json.dumps(record)
-
-    @staticmethod
-    def from_json(written: str, text: str, source: str) -> "Schema":
-        def thaw(kind: type, record: dict[str, Any]) -> Any:
-            values = {k: tuple(v) if isinstance(v, list) else v for k, v in record.items()}
-            return kind(**values | {"unit": Unit(**record["unit"])})
-
-        record = json.loads(written)
-        parameters = tuple(thaw(Parameter, each) for each in record["parameters"])
-        sensors = tuple(thaw(Sensor, each) for each in record["sensors"])
-        time = tuple(record["time"])
-        return Schema(parameters, sensors, record["facts"], record["load"], time, text, source)
-
-    def fingerprint(self, *settings: Any) -> str:
-        """A short name that changes with anything that changes the readings, or with `settings`."""
-        return fingerprint(self.to_json(), *settings)
-
-
-@dataclass(frozen=True)
-class Model(Schema):
-    """A batched map from named parameters to named readings. `defaults` lists those it took."""
-
-    solver: Solver = field(default_factory=Solver)
-    defaults: tuple[str, ...] = ()
-
-    def forward(self, cases: np.ndarray | None = None) -> Forward:
+    def forward(self, cases: Cases | None = None) -> Forward:
         """The map itself, good over the model's ranges and at any further `cases`."""
+        self.require_sensors()
+        return self.solver.forward(self, cases)
+
+    def changed(self, name: str, **changes: Any) -> "Model":
+        """This model, with `changes` to the fields of the parameter called `name`."""
+        old = self[name]
+        parameters = (replace(p, **changes) if p is old else p for p in self.parameters)
+        return replace(self, parameters=tuple(parameters))
+
+    def geophones(self, offsets: Iterable[float]) -> list[Sensor]:
+        """Geophones at `offsets` (m) from the plate, as noisy as the model says."""
+        noise = self.geophone_noise or (0.0, 0.0)
+        return [replace(geophone(offset, *noise), place=Offset(offset)) for offset in offsets]
+
+    def with_sensors(self, sensors: Sequence[Sensor]) -> "Model":
+        """This model with other `sensors`, and just the parameters on which those depend."""
+        every = self.parameters + self.dormant
+        model = replace(self, sensors=tuple(sensors), parameters=every, dormant=())
+        idle = self.solver.idle(model)
+        return replace(
+            model,
+            parameters=tuple(p for p in every if p.name not in idle),
+            dormant=tuple(p for p in every if p.name in idle),
+        )
+
+    def sampled_at(self, times: Iterable[float]) -> "Model":
+        """This model, with each sensor read at `times` (s), or at its peak if there are none."""
+        if (times := tuple(map(float, times))) and not self.solver.dynamic:
+            raise InputError(f'{self.source}: only solver = "dynamic" has time histories.')
+        return self.with_sensors([replace(sensor, times=times) for sensor in self.sensors])
+
+    def with_history(self) -> "Model":
+        """This model, with traces that cover its longest pulse and the ringing after it."""
+        if self.times:
+            return self
+        pulse = self[DURATION.name] if DURATION.name in self else DURATION
+        window = (pulse.value or max(pulse.bounds or [0.0])) + RINGING_TIME
+        return self.sampled_at(
+            HISTORY_STEP * np.arange(1 + math.ceil(window / HISTORY_STEP - 1e-9))
+        )
+
+    def require_sensors(self) -> None:
+        """Raise if there is nothing to compute."""
         if not self.sensors:
             raise InputError(
                 f"{self.source} has no sensors. Add, for example, "
                 '[sensors] with offsets = ["0 mm", "300 mm", "600 mm"].'
             )
-        return self.solver.forward(self, cases)
-
-    def with_history(self) -> "Model":
-        """This model, with time histories as its readings."""
-        return self if self.time else self.solver.with_history(self)
-
-    def changed(self, name: str, **changes: Any) -> "Model":
-        """This model, with `changes` to the fields of one parameter."""
-        parameters = list(self.parameters)
-        parameters[self.index(name)] = replace(self[name], **changes)
-        return replace(self, parameters=tuple(parameters))
 
     def require_values(self) -> None:
         """Raise if a parameter has neither a value nor a range."""

@@ -31,6 +31,7 @@ class Code:
 
 
 DEFAULT = Code("default", Severity.DEFAULT)
+DEFAULT_SCATTER = Code("default scatter", Severity.DEFAULT)
 NOT_SOLVED = Code("not solved", Severity.REJECTION, "The row has no answer, for the reason given.")
 
 

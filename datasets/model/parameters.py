@@ -38,10 +38,12 @@ class Parameter:
 
     @property
     def unknown(self) -> bool:
+        """Whether it has a range, and is solved for."""
         return self.bounds is not None
 
     @property
     def uncertain(self) -> bool:
+        """Whether it has a value, and scatters about it."""
         return not self.unknown and (self.cov > 0 or self.sd > 0)
 
     @property
@@ -121,6 +123,7 @@ class Parameter:
         return text + self.describe_scatter()
 
     def describe_scatter(self) -> str:
+        """The end of `describe`, such as " ± 5%, normal"."""
         if not self.uncertain:
             return ""
         spread = f"{self.sd / self.unit.size:g} {self.unit.label}".strip()
@@ -185,3 +188,12 @@ class Parameter:
         if self.unit.dimension == "temperature" and "f" in str(written).lower():
             return value + 32 * 5 / 9
         return value
+
+
+@dataclass(frozen=True)
+class StandIn:
+    """A `parameter` that may be given for the one named `target`, which is `factor` times it."""
+
+    parameter: Parameter
+    target: str
+    factor: float

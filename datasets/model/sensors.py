@@ -1,6 +1,6 @@
 """A sensor: what it measures, where, how often and how well."""
 
-from dataclasses import astuple, dataclass
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -32,7 +32,23 @@ class Span:
     end: tuple[float, float, float]
 
 
-Place = Offset | Spot | Span
+@dataclass(frozen=True)
+class Embedded:
+    """At the `point` of that name in a layered pavement, reading an `output` such as "exx".
+
+    The other fields place it as those of `fem.Point` do.
+    """
+
+    point: str
+    output: str
+    x: float
+    y: float
+    depth: float = 0.0
+    layer: int | None = None
+    share: float = 0.0
+
+
+Place = Offset | Spot | Span | Embedded
 
 
 @dataclass(frozen=True)
@@ -83,14 +99,33 @@ class Sensor:
         """A geophone's distance (m) from the plate. NaN for any other sensor."""
         return self.place.distance if isinstance(self.place, Offset) else np.nan
 
+    @property
+    def coordinates(self) -> tuple[float, ...]:
+        """Its place in m. An embedded sensor may move with its layer, so it has none."""
+        match self.place:
+            case Offset(distance):
+                return (distance,)
+            case Spot(x, y):
+                return x, y
+            case Span(start, end):
+                return *start, *end
+        return ()
+
     def same_as(self, other: "Sensor") -> bool:
-        """Whether both measure the same quantity at the same place, to a millimetre."""
-        if self.place is None or other.place is None:
-            return self.column == other.column and self.place == other.place
+        """Whether `other` is at the same place, to a millimetre, or else has the same name."""
+        if not (self.coordinates and other.coordinates):
+            return self.column.lower() == other.column.lower()
         if type(self.place) is not type(other.place) or self.quantity != other.quantity:
             return False
-        gaps = np.subtract(astuple(self.place), astuple(other.place))
+        gaps = np.subtract(self.coordinates, other.coordinates)
         return bool(abs(gaps).max() <= POSITION_TOLERANCE)
+
+
+def named_sensor(heading: str, own: Unit) -> Sensor:
+    """The sensor that a user or a stored file calls `heading`, which reads in the unit `own`."""
+    if heading.endswith(own.suffix):
+        return Sensor(heading.removesuffix(own.suffix), own)
+    return Sensor(heading, own, heading=heading)
 
 
 def geophone(offset: float, relative_noise: float = 0.0, absolute_noise: float = 0.0) -> Sensor:

@@ -3,13 +3,13 @@
 import numpy as np
 
 from ..errors import InputError
-from ..model.grammar import FORCE
 from ..model.parameters import Parameter
 from ..model.pulses import pulse_fault
+from ..model.quantities import FORCE
 from ..model.units import unit
 from ..storage.files import PathLike
-from .cases import column_unit
 from .cells.frames import read_table, to_numbers
+from .matching import column_unit
 
 _TIME = Parameter("time", unit("ms"))
 

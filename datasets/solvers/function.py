@@ -5,34 +5,37 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
+import jax
 import numpy as np
 
 from ..errors import InputError
-from ..model.model import Forward, Model, Sensor, Solver
+from ..model.cases import Cases
+from ..model.model import Forward, Model, Solver
 from ..model.parameters import Parameter
+from ..model.sensors import named_sensor
 from ..model.units import NUMBER, lookup_unit
 
 
 @dataclass(frozen=True)
 class FunctionSolver(Solver):
-    function: Callable[..., Any]
+    """Calls `function` with an array for each parameter. `version` stands for its code."""
+
     name: str
+    function: Callable[..., Any]
+    version: str
 
-    def facts(self) -> dict[str, str]:
-        return {"solver": self.name}
+    def facts(self, model: Model) -> dict[str, str]:
+        return {"version": self.version}
 
-    def forward(self, model: Model, cases: np.ndarray | None) -> Forward:
-        def run(values: np.ndarray) -> np.ndarray:
-            import jax
-
+    def forward(self, model: Model, cases: Cases | None) -> Forward:
+        def run(cases: Cases) -> np.ndarray:
             with jax.enable_x64():
-                given = {p.name: v for p, v in zip(model.parameters, values.T, strict=True)}
-                outputs = self.function(**given)
+                outputs = self.function(**cases.by_name())
             outputs = outputs if isinstance(outputs, tuple | list) else [outputs]
             readings = np.column_stack([np.asarray(output, float) for output in outputs])
-            if readings.shape != (len(values), len(model.sensors)):
+            if readings.shape != (len(cases), len(model.sensors)):
                 raise InputError(
-                    f"{model.source} gave an array of shape {readings.shape} for {len(values)} "
+                    f"{model.source} gave an array of shape {readings.shape} for {len(cases)} "
                     f"cases. Return {len(model.sensors)} arrays, with a value for each case."
                 )
             return readings
@@ -51,12 +54,19 @@ def function_model(
 ) -> Model:
     """A model of your own, for everything that takes one.
 
-    `function` takes an array for each of `parameters`, by name and in SI, and returns an SI array
-    for each of `outputs`. Parameters are written as in a model file. Output names may end in a
-    unit for tables, as in `tip_mm`.
-
-    pavinv cannot see when your code changes, so nothing stored is reused for another call of
-    `function_model` unless both have the same `version`.
+    Parameters
+    ----------
+    function
+        Takes an array for each parameter, by name and in SI. Returns an SI array for each output.
+    parameters
+        Written as in a model file: known, uncertain or unknown.
+    outputs
+        Their names, which may end in a unit for tables, as in `tip_mm`.
+    relative_noise, absolute_noise
+        Each reading's standard deviation: a share of it, and SI. They add in quadrature.
+    version
+        pavinv cannot see when your code changes, so nothing stored is reused for another call of
+        `function_model` unless both have the same version.
 
     >>> beam = function_model(
     ...     lambda modulus, force: force / (48e-6 * modulus),
@@ -80,13 +90,10 @@ def function_model(
         if parameter.unit.symbol and (parameter.value or 0) > 0:
             parameter = replace(parameter, limits=(0.0, np.inf))
         read.append(parameter)
-    units = [
-        lookup_unit(output.rpartition("_")[2]) if "_" in output else None for output in outputs
-    ]
-    sensors = tuple(
-        Sensor(output, unit or NUMBER, relative_noise, absolute_noise)
-        for output, unit in zip(outputs, units, strict=True)
-    )
-    solver = FunctionSolver(function, name)
-    facts = solver.facts() | {"version": version or uuid.uuid4().hex}
-    return Model(tuple(read), sensors, facts, source=name, solver=solver)
+    noise = {"relative_noise": relative_noise, "absolute_noise": absolute_noise}
+    sensors = []
+    for output in outputs:
+        own = lookup_unit(output.rpartition("_")[2]) if "_" in output else None
+        sensors.append(replace(named_sensor(output, own or NUMBER), **noise))
+    solver = FunctionSolver(name, function, version or uuid.uuid4().hex)
+    return Model(tuple(read), tuple(sensors), source=name, solver=solver)

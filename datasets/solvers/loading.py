@@ -12,19 +12,23 @@ from ..errors import InputError, suggest
 from ..model.grammar import validate
 from ..model.model import Model
 from ..storage.files import PathLike, decode, read_bytes
+from .layered import defaults as layered_defaults
 from .layered import file as layered_file
 from .slab import file as slab_file
 
 # For each solver: the table that describes its file, and what fills in that file's defaults.
 SOLVERS: dict[str, tuple[Any, Any]] = {
-    "dynamic": (layered_file.LayeredFile, layered_file.fill_defaults),
-    "static": (layered_file.LayeredFile, layered_file.fill_defaults),
+    "dynamic": (layered_file.LayeredFile, layered_defaults.fill_defaults),
+    "static": (layered_file.LayeredFile, layered_defaults.fill_defaults),
     "slab": (slab_file.SlabFile, slab_file.fill_defaults),
 }
 
 
 def load_model(source: PathLike | Mapping[str, Any]) -> Model:
-    """The model in a TOML file, or in a dictionary with the same keys."""
+    """The model that `source` describes: the path of a TOML file, or a dictionary of its keys.
+
+    Values carry their units, as in `thickness = "200 mm"`. docs/model-file.md lists the keys.
+    """
     if isinstance(source, Mapping):
         content, name = _normalised(source), "the model"
         text = json.dumps(content, indent=1, default=str)
@@ -51,7 +55,7 @@ def load_model(source: PathLike | Mapping[str, Any]) -> Model:
         model = table.model()
     except ValueError as error:  # the solver's own checks of the geometry
         raise InputError(f"{name}: {error}") from None
-    return replace(model, text=text, source=name, defaults=tuple(defaults))
+    return replace(model, text=text, source=name, notices=defaults)
 
 
 def _normalised(content: Any) -> Any:

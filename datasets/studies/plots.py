@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from ..model.model import Sensor
 from ..model.parameters import Parameter
+from ..model.sensors import Sensor
 from ..output.plots import Picture, new_figure, picture, plain
 
 _MOST_LABELLED = 16

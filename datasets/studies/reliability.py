@@ -14,7 +14,7 @@ from ..errors import InputError
 from ..model.model import Model
 from ..output.pages import Block
 from ..output.plots import Picture, picture, plain
-from ..synthetic.sampling import quantile
+from ..synthetic.sampling import latin_hypercube, quantile
 from .plots import evenly, matrix, panels
 from .setting import require_samples, settle
 from .study import Study, ratio, unit_columns
@@ -26,13 +26,14 @@ _PERCENTILES = {"p5": 5, "p50": 50, "p95": 95}
 
 @dataclass(frozen=True, eq=False)
 class Reliability(Study):
-    """`table` has a row for each source of scatter and each reading. The last source is "all".
+    """`table` has a row for each source of scatter and each reading. The last of `sources` is "all".
 
     `samples` is (sample, reading) in SI, with everything scattering together.
     """
 
     title = "Reliability analysis"
 
+    sources: list[str]
     samples: np.ndarray = field(repr=False)
 
     def headline(self) -> str:
@@ -44,21 +45,16 @@ class Reliability(Study):
     def summary(self) -> pd.DataFrame:
         cov = self._cov()
         together = self.table.tail(cov.shape[1]).filter(regex="^(reading|mean|sd|cov)")
-        largest = np.array(self._sources())[np.nan_to_num(cov[:-1]).argmax(axis=0)]
+        largest = np.array(self.sources)[np.nan_to_num(cov[:-1]).argmax(axis=0)]
         return together.assign(largest_source=np.where(cov[-1] > 0, largest, ""))
 
     def findings(self) -> dict[str, list[Block]]:
         caption = "The coefficient of variation of each reading (%), by the source of its scatter."
         return {
-            "Sources of scatter": [
-                matrix(self._cov(), self._sources(), self.model.sensors, caption)
-            ],
+            "Sources of scatter": [matrix(self._cov(), self.sources, self.model.sensors, caption)],
             "Distributions": [self._histograms()],
             "Table": [self.table],
         }
-
-    def _sources(self) -> list[str]:
-        return self.table["source"].iloc[:: len(self.model.sensors)].tolist()
 
     def _cov(self) -> np.ndarray:
         return self.table["cov_pct"].to_numpy().reshape(-1, len(self.model.sensors))
@@ -90,16 +86,20 @@ def reliability(
 
     Parameters
     ----------
+    model
+        With at least one uncertain parameter.
     count
         Latin hypercube samples for each source: 2,000 unless given.
     values
         As for `sweep`. An unknown without one is taken at the middle of its range.
+    seed
+        Fixes the samples.
     client
         A Dask client, or a scheduler's address, to do the solving.
     """
     setting, count = settle(model, values), _USUAL_SAMPLES if count is None else count
     model = setting.model
-    uncertain = {place: p for place, p in enumerate(model.parameters) if p.uncertain}
+    uncertain = [parameter for parameter in model.parameters if parameter.uncertain]
     if not uncertain:
         raise InputError(
             f"{model.source}: nothing is uncertain, so nothing scatters. Give a parameter a "
@@ -108,23 +108,25 @@ def reliability(
     require_samples(count, 10, seed)
     setting.require_room(count * (len(uncertain) + 1))
 
-    random = np.random.default_rng(seed)
-    cases = np.tile(setting.point, (len(uncertain) + 1, count, 1))
-    for source, (place, parameter) in enumerate(uncertain.items()):
-        strata = (random.permutation(count) + random.random(count)) / count
-        cases[[source, -1], :, place] = quantile(parameter, strata)
+    chances = latin_hypercube(count, len(uncertain), np.random.default_rng(seed))
+    cases = setting.point.repeated(len(uncertain) + 1, count)
+    for source, parameter in enumerate(uncertain):
+        cases[parameter.name][[source, -1]] = quantile(parameter, chances[:, source])
     readings = setting.solve(cases, client)  # (source, sample, reading)
 
     # Measured from one sample, a reading that does not move has no scatter at all.
     mean, sd = readings.mean(axis=1), (readings - readings[:, :1]).std(axis=1, ddof=1)
     ends = np.percentile(readings, list(_PERCENTILES.values()), axis=1)
-    sources = [parameter.name for parameter in uncertain.values()] + [TOGETHER]
+    sources = [parameter.name for parameter in uncertain] + [TOGETHER]
     units = [sensor.unit for sensor in model.sensors] * len(sources)
     columns = {
         "source": np.repeat(sources, len(model.sensors)),
         "reading": [sensor.column for sensor in model.sensors] * len(sources),
-        **unit_columns(units, mean=mean, sd=sd),
+        **unit_columns(units, mean=mean),
+        **unit_columns(units, differences=True, sd=sd),
         "cov_pct": 100 * ratio(sd, abs(mean)).ravel(),
         **unit_columns(units, **dict(zip(_PERCENTILES, ends, strict=True))),
     }
-    return Reliability(model, pd.DataFrame(columns), setting.middles(), readings[-1].copy())
+    return Reliability(
+        model, pd.DataFrame(columns), setting.middles(), sources, readings[-1].copy()
+    )

@@ -7,14 +7,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..errors import InputError
+from ..errors import InputError, option
+from ..model.cases import Cases
 from ..model.model import Model
 from ..model.parameters import Parameter
 from ..model.units import Unit
 from ..output.pages import Block
 from ..synthetic.sampling import quantile
 from .plots import matrix
-from .setting import Setting, require_samples, settle
+from .setting import STUDY_NOTE, Setting, require_samples, settle
 from .study import Study, ratio, unit_columns
 
 _USUAL_SAMPLES = 4096
@@ -91,65 +92,66 @@ def sensitivity(
 
     Parameters
     ----------
+    model
+        With at least one unknown or uncertain parameter.
     count
         Base samples, rounded up to a power of two: 4,096 unless given. Each takes two runs, and
         one more for each input.
     values
         As for `sweep`. For derivatives, an unknown without one is at the middle of its range.
+    seed
+        Fixes the samples.
     client
         A Dask client, or a scheduler's address, to do the solving.
     """
     setting, asked = settle(model, values), _USUAL_SAMPLES if count is None else count
-    model, inputs = setting.model, _varying(setting.ranged)
+    model, inputs = setting.model, setting.ranged.varying()
     if not inputs:
         raise InputError(
             f"{model.source}: nothing varies. Give a parameter a range or a scatter, as in "
             'modulus = { min = "1 GPa", max = "20 GPa" }.'
         )
     require_samples(asked, 8 * _SCRAMBLES, seed)
-    count, varied = 1 << (int(asked) - 1).bit_length(), _varying(model)
+    count, varied = 1 << (int(asked) - 1).bit_length(), model.varying()
     setting.require_room(count * (len(varied) + 2))
 
     sensors = model.sensors
     readings, slopes = _derivatives(setting, inputs)
-    indices = np.full((4, len(model.parameters), len(sensors)), np.nan)
+    indices = np.full((4, len(inputs), len(sensors)), np.nan)
     if varied:
         runs = setting.solve(_saltelli_cases(setting, varied, count, seed), client)
-        indices[:, varied] = _indices_and_errors(runs)
+        indices[:, [model[each.name] in varied for each in inputs]] = _indices_and_errors(runs)
 
-    parameters = [model.parameters[place] for place in inputs]
-    units = [_per(s.unit, parameter) for parameter in parameters for s in sensors]
+    units = [_per(s.unit, parameter) for parameter in inputs for s in sensors]
+    at_point = np.array([setting.point[parameter.name] for parameter in inputs])
     names = "first_order", "first_order_se", "total", "total_se"
     columns = {
-        "parameter": np.repeat([parameter.name for parameter in parameters], len(sensors)),
+        "parameter": np.repeat([parameter.name for parameter in inputs], len(sensors)),
         "reading": [sensor.column for sensor in sensors] * len(inputs),
-        **{name: each[inputs].ravel() for name, each in zip(names, indices, strict=True)},
-        "elasticity": ratio(slopes * setting.point[inputs, None], readings).ravel(),
+        **{name: each.ravel() for name, each in zip(names, indices, strict=True)},
+        "elasticity": ratio(slopes * at_point[:, None], readings).ravel(),
         **unit_columns(units, derivative=slopes),
     }
-    notes = [f"For the derivatives only. {note}" for note in setting.middles()]
+    notices = setting.middles("For the derivatives only. ")
     if (indices[1::2] > _ROUGH).any():
-        notes.append(f"Some indices have a standard error over {_ROUGH}. Raise -n.")
-    return Sensitivity(model, pd.DataFrame(columns), notes, count)
+        words = f"Some indices have a standard error over {_ROUGH}. Raise {option('count')}."
+        notices.add(STUDY_NOTE, words)
+    return Sensitivity(model, pd.DataFrame(columns), notices, count)
 
 
-def _varying(model: Model) -> list[int]:
-    return [place for place, p in enumerate(model.parameters) if p.unknown or p.uncertain]
-
-
-def _saltelli_cases(setting: Setting, varied: list[int], count: int, seed: int) -> np.ndarray:
-    """(matrix, sample, parameter): A, B, then A with each input from B (Saltelli et al. 2010)."""
+def _saltelli_cases(setting: Setting, varied: list[Parameter], count: int, seed: int) -> Cases:
+    """As (matrix, sample): A, B, then A with each input from B (Saltelli et al. 2010)."""
     from scipy.stats import qmc
 
     scrambles = np.random.default_rng(seed).spawn(_SCRAMBLES)
     draws = [qmc.Sobol(2 * len(varied), rng=each).random(count // _SCRAMBLES) for each in scrambles]
     shares = np.concatenate(draws).T.reshape(2, len(varied), count)
-    cases = np.tile(setting.point, (len(varied) + 2, count, 1))
-    for axis, place in enumerate(varied):
-        parameter, share = setting.model.parameters[place], shares[:, axis]
+    cases = setting.point.repeated(len(varied) + 2, count)
+    for axis, parameter in enumerate(varied):
+        share, values = shares[:, axis], cases[parameter.name]
         a, b = parameter.from_share(share) if parameter.unknown else quantile(parameter, share)
-        cases[..., place] = a
-        cases[[1, 2 + axis], :, place] = b
+        values[...] = a
+        values[[1, 2 + axis]] = b
     return cases
 
 
@@ -173,20 +175,21 @@ def _indices(runs: np.ndarray) -> np.ndarray:
     return both[:, :-1].swapaxes(1, 2)
 
 
-def _derivatives(setting: Setting, inputs: list[int]) -> tuple[np.ndarray, np.ndarray]:
+def _derivatives(setting: Setting, inputs: list[Parameter]) -> tuple[np.ndarray, np.ndarray]:
     """The readings at the point, and their (input, reading) slopes by central differences."""
     point = setting.point
-    cases = np.tile(point, (3, len(inputs), 1))
-    for row, place in enumerate(inputs):
-        parameter, value = setting.ranged.parameters[place], point[place]
+    cases = point.repeated(3, len(inputs))
+    for row, parameter in enumerate(inputs):
+        value = float(point[parameter.name])
         low, high = parameter.bounds or parameter.limits
         if parameter.unknown:
             step = _STEP * (value if parameter.log and value > 0 else high - low)
         else:
             step = _SCATTER_STEP * parameter.scatter(value) or _STEP
-        cases[1:, row, place] = max(value - step, low), min(value + step, high)
+        cases[parameter.name][1:, row] = max(value - step, low), min(value + step, high)
     centre, below, above = setting.solve(cases, None)
-    return centre[0], (above - below) / (cases[2] - cases[1]).sum(axis=1, keepdims=True)
+    steps = (cases.values[2] - cases.values[1]).sum(axis=1, keepdims=True)
+    return centre[0], (above - below) / steps
 
 
 def _per(reading: Unit, parameter: Parameter) -> Unit:

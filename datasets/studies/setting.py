@@ -6,13 +6,17 @@ from typing import Any
 
 import numpy as np
 
-from ..errors import InputError
+from ..errors import InputError, option
+from ..model.cases import Cases
 from ..model.model import Model
+from ..model.notices import Code, Notices, Severity
 from ..model.parameters import Parameter
 from ..synthetic.workers import solve_cases
 
 # A study holds every run's parameters and readings in memory: 400 MB of them at most.
 MAX_NUMBERS = 50_000_000
+
+STUDY_NOTE = Code("study", Severity.CAUTION)
 
 
 @dataclass(frozen=True)
@@ -26,35 +30,35 @@ class Setting:
     ranged: Model
 
     @property
-    def point(self) -> np.ndarray:
-        """Each parameter's value or, for an unknown, the middle of its range on its own scale."""
-        return np.array(
-            [p.from_share(0.5) if p.unknown else p.value for p in self.model.parameters]
-        )
+    def point(self) -> Cases:
+        """One case: each parameter's value or, for an unknown, the middle of its range."""
+        middles = {unknown.name: unknown.from_share(0.5) for unknown in self.model.unknowns}
+        return self.model.nominal_cases().with_values(middles)
 
-    def middles(self) -> list[str]:
-        """What `point` assumes, in words, with the way to change it."""
-        shown = {
-            p.name: p.unit.show(float(f"{p.from_share(0.5):.3g}")) for p in self.model.unknowns
-        }
-        if not shown:
-            return []
-        listed = ", ".join(f"{name} = {value}" for name, value in shown.items())
-        return [f"Taken at the middle of its range: {listed}. State others with --set NAME=VALUE."]
+    def middles(self, preface: str = "") -> Notices:
+        """What `point` assumes, with the way to change it, after the words of `preface`."""
+        notices = Notices()
+        if unknowns := self.model.unknowns:
+            listed = ", ".join(
+                f"{p.name} = {p.unit.show(float(f'{p.from_share(0.5):.3g}'))}" for p in unknowns
+            )
+            mend = f"State others with {option('values', {'NAME': 'VALUE'})}."
+            notices.add(STUDY_NOTE, f"{preface}Taken at the middle of its range: {listed}. {mend}")
+        return notices
 
-    def require_room(self, runs: int, mend: str = "Lower -n.") -> None:
+    def require_room(self, runs: int, other_mends: str = "") -> None:
         """Raise if `runs` of the solver are more than a study may hold."""
         most = MAX_NUMBERS // (len(self.model.parameters) + len(self.model.sensors))
         if runs > most:
             raise InputError(
                 f"This study needs {runs:,} runs of {self.model.source}, and the limit for a model "
-                f"of its size is {most:,}. {mend}"
+                f"of its size is {most:,}. Lower {option('count')}{other_mends}."
             )
 
-    def solve(self, cases: np.ndarray, client: Any) -> np.ndarray:
+    def solve(self, cases: Cases, client: Any) -> np.ndarray:
         """The readings of cases of any leading shape."""
-        readings = solve_cases(self.ranged, cases.reshape(-1, cases.shape[-1]), client)
-        return readings.reshape(*cases.shape[:-1], -1)
+        readings = solve_cases(self.ranged, cases.flat(), client)
+        return readings.reshape(*cases.shape, -1)
 
 
 def settle(model: Model, values: Mapping[str, Any] | None) -> Setting:
@@ -62,12 +66,12 @@ def settle(model: Model, values: Mapping[str, Any] | None) -> Setting:
 
     A plain value fixes an unknown, and moves an uncertain parameter without ending its scatter.
     """
-    if model.time:
+    if model.times:
         raise InputError(f"{model.source}: a study takes peaks. Give it the model without history.")
     own, ranged = list(model.parameters), list(model.parameters)
     for name, written in (values or {}).items():
-        place = model.index(name)
-        before = model.parameters[place]
+        before = model[name]
+        place = model.names.index(before.name)
         try:
             own[place] = ranged[place] = after = _restated(before, written)
         except InputError as error:
@@ -79,23 +83,24 @@ def settle(model: Model, values: Mapping[str, Any] | None) -> Setting:
         if parameter.value is None and not parameter.unknown:
             raise InputError(
                 f"{model.source} does not give {parameter.name}, and a study needs it. Add it to "
-                f"the model, or give it with --set {parameter.name}=VALUE."
+                f"the model, or give it with {option('values', {parameter.name: 'VALUE'})}."
             )
     # A default no longer holds once the user has given another value or scatter.
-    stated = tuple(
-        f"{before.name}: "
+    stated = {
+        before.name
         for before, after in zip(model.parameters, own, strict=True)
         if before != (replace(after, value=before.value) if before.uncertain else after)
-    )
-    defaults = [default for default in model.defaults if not default.startswith(stated)]
-    model = replace(model, defaults=tuple(defaults))
+    }
+    model = replace(model, notices=Notices(n for n in model.notices if n.subject not in stated))
     return Setting(replace(model, parameters=tuple(own)), replace(model, parameters=tuple(ranged)))
 
 
 def require_samples(count: int, least: int, seed: int) -> None:
     """Raise if `count` samples are too few to mean anything, or `seed` is not one."""
     if count < least:
-        raise InputError(f"This study needs at least {least} samples, not {count:,}. Raise -n.")
+        raise InputError(
+            f"This study needs at least {least} samples, not {count:,}. Raise {option('count')}."
+        )
     if seed < 0:
         raise InputError(f"The seed must be zero or more, not {seed}.")
 

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ..model.model import Model
+from ..model.notices import Notices, Severity
 from ..model.units import Unit
 from ..output.pages import Block, Note, write_page
 from ..storage.files import PathLike
@@ -15,13 +16,18 @@ from ..storage.files import PathLike
 
 @dataclass(frozen=True, eq=False)
 class Study:
-    """`table` is results.csv. `notes` say what was assumed for the user, and must reach them."""
+    """`table` is results.csv. `notices` say what was assumed for the user, and must reach them."""
 
     title: ClassVar[str]
 
     model: Model = field(repr=False)
     table: pd.DataFrame
-    notes: list[str]
+    notices: Notices
+
+    @property
+    def notes(self) -> list[str]:
+        """The notices, in words."""
+        return self.notices.sentences(Severity.CAUTION)
 
     def headline(self) -> str:
         """What was done, in one sentence."""
@@ -54,19 +60,19 @@ class Study:
         write_page(path, self.title, model.source, sections)
 
 
-def unit_columns(units: Sequence[Unit], **quantities: np.ndarray) -> dict[str, np.ndarray]:
+def unit_columns(
+    units: Sequence[Unit], differences: bool = False, **quantities: np.ndarray
+) -> dict[str, np.ndarray]:
     """Columns for SI `quantities` whose rows each have their own one of `units`.
 
     Each unit gets its own columns, such as `mean_um` and `mean_ue`, blank in the other rows.
+    In `differences`, such as a scatter, a unit's zero point plays no part.
     """
     suffixes = np.array([unit.suffix for unit in units])
     sizes = np.array([unit.size for unit in units])
-    zeros = np.array([unit.zero for unit in units])
+    zeros = 0.0 if differences else np.array([unit.zero for unit in units])
     return {
-        # A scatter is a difference, in which a unit's zero point plays no part.
-        name + suffix: np.where(
-            suffixes == suffix, np.ravel(values) / sizes + zeros * (not name.endswith("sd")), np.nan
-        )
+        name + suffix: np.where(suffixes == suffix, np.ravel(values) / sizes + zeros, np.nan)
         for suffix in dict.fromkeys(suffixes.tolist())
         for name, values in quantities.items()
     }

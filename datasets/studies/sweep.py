@@ -9,14 +9,17 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..errors import InputError
-from ..model.model import Model, Schema
+from ..errors import InputError, option
+from ..model.cases import Cases
+from ..model.model import Model
+from ..model.notices import Notices
+from ..model.schema import Schema
 from ..output.pages import Block
 from ..output.plots import Picture, picture, plain
 from ..synthetic.sampling import count_cases, draw_cases, grid_axes
 from ..synthetic.simulation import tabulate
 from .plots import evenly, lay_along, panels
-from .setting import settle
+from .setting import STUDY_NOTE, settle
 from .study import Study, unit_columns
 
 _USUAL_CASES, _USUAL_LEVELS = 2000, 41
@@ -113,6 +116,8 @@ def sweep(
 
     Parameters
     ----------
+    model
+        With at least one unknown.
     count
         The most cases in all. An unknown with a `step` follows it; the others share what is left.
     values
@@ -121,28 +126,25 @@ def sweep(
         A Dask client, or a scheduler's address, to do the solving.
     """
     setting = settle(model, values)
-    model, notes = setting.model, []
+    model, notices = setting.model, Notices()
     if not model.unknowns:
         raise InputError(
             f"{model.source}: nothing is left to sweep. Give a parameter a range, as in "
-            'modulus = { min = "1 GPa", max = "20 GPa" }, and leave it out of --set.'
+            'modulus = { min = "1 GPa", max = "20 GPa" }, and leave it out of '
+            f"{option('values')}."
         )
     if count is not None and all(unknown.step for unknown in model.unknowns):
-        notes.append("Every unknown has a step, so the steps set the grid and -n plays no part.")
+        words = "Every unknown has a step, so the steps set the grid"
+        notices.add(STUDY_NOTE, f"{words} and {option('count')} plays no part.")
     count = _usual_count(model) if count is None else count
     total = count_cases(model, count, "grid")
-    setting.require_room(total, "Lower -n, widen the steps, or fix an unknown with --set.")
+    setting.require_room(total, f", widen the steps, or fix an unknown with {option('values')}")
 
-    cases = np.concatenate(list(draw_cases(model, count, design="grid", exact=True)))
+    cases = Cases.joined(draw_cases(model, count, design="grid", exact=True))
     readings, levels = setting.solve(cases, client), grid_axes(model, count)
-    stated = [model.index(name) for name in values or {}]
-    shown = [
-        place
-        for place, p in enumerate(model.parameters)
-        if p.unknown or place in stated or p.of_load
-    ]
+    shown = [each.name for each in (*model.unknowns, *(model[name] for name in values or {}))]
     table = tabulate(model, cases, readings, shown)
-    return Sweep(model, table, notes, levels, readings.reshape(*map(len, levels), -1))
+    return Sweep(model, table, notices, levels, readings.reshape(*map(len, levels), -1))
 
 
 def _usual_count(model: Model) -> int | None:

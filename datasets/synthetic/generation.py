@@ -9,7 +9,8 @@ from typing import Any
 import numpy as np
 from filelock import FileLock
 
-from ..errors import InputError
+from ..errors import InputError, option
+from ..model.cases import Cases
 from ..model.model import Model
 from ..storage.files import PathLike, replacing
 from .database import Database, open_database, write_database
@@ -40,6 +41,8 @@ def generate(
 
     Parameters
     ----------
+    seed
+        Fixes the samples, however the work is split or interrupted.
     design
         How unknowns are spread: "sobol", "lhs", "random" or "grid". A grid's `count` may be None.
     exact
@@ -50,6 +53,8 @@ def generate(
         A Dask client, or a scheduler's address, to do the solving.
     overwrite
         Replace a different file at `path`. The same database is simply opened.
+    progress
+        Is called with the name of a stage, and the share of it that is done.
     """
     model, path = model.with_history() if history else model, Path(path)
     model.require_values()
@@ -99,12 +104,14 @@ def _is_made(path: Path, fingerprint: str, overwrite: bool) -> bool:
         problem = f"{path} exists, and is not a sound pavinv database."
     if overwrite:
         return False
-    raise InputError(f"{problem} Choose another name, or replace it with --overwrite.")
+    raise InputError(
+        f"{problem} Choose another name, or replace it with {option('overwrite', True)}."
+    )
 
 
 def _require_room(path: Path, model: Model, size: int) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
-    needed = 8 * size * (len(model.sensors) * max(1, len(model.time)) + len(model.varying()))
+    needed = 8 * size * (len(model.sensors) * model.samples + len(model.varying()))
     if needed > (free := shutil.disk_usage(path.parent).free):
         raise InputError(
             f"{path} needs over {needed / 1e9:.3g} GB, and {free / 1e9:.3g} GB is free. "
@@ -113,8 +120,8 @@ def _require_room(path: Path, model: Model, size: int) -> None:
 
 
 def _solved(
-    model: Model, blocks: Iterator[np.ndarray], folder: Path, client: Any
-) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    model: Model, blocks: Iterator[Cases], folder: Path, client: Any
+) -> Iterator[tuple[Cases, np.ndarray]]:
     """Each block with its readings: those kept in `folder`, then new ones, which join them."""
     done = 0
     while (kept := _kept_readings(folder / f"{done}.npz")) is not None:

@@ -5,9 +5,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ..errors import InputError, suggest
-from ..model.model import Schema
+from ..errors import InputError, option, suggest
+from ..model.cases import Cases
 from ..model.parameters import Parameter
+from ..model.schema import Schema
 
 DESIGNS = ("sobol", "lhs", "random", "grid")
 MAX_SAMPLES = 50_000_000
@@ -25,7 +26,7 @@ def count_cases(schema: Schema, count: int | None, design: str) -> int:
     if design == "grid":
         return math.prod(len(axis) for axis in grid_axes(schema, count))
     if count is None:
-        raise InputError("Give the number of samples, with -n.")
+        raise InputError(f"Give the number of samples, with {option('count')}.")
     return int(count)
 
 
@@ -42,8 +43,8 @@ def grid_axes(schema: Schema, count: int | None) -> list[np.ndarray]:
     each = math.floor(((count or 0) / stepped) ** (1 / free) + 1e-9) if free else 2
     if each < 2:
         raise InputError(
-            f"{schema.source}: a grid needs a step for each unknown, or -n of at least "
-            f"{stepped * 2**free}."
+            f"{schema.source}: a grid needs a step for each unknown, or {option('count')} of "
+            f"at least {stepped * 2**free}."
         )
     return [
         p.from_share(0.0) + p.step * np.arange(levels[p.name])
@@ -55,8 +56,8 @@ def grid_axes(schema: Schema, count: int | None) -> list[np.ndarray]:
 
 def draw_cases(
     schema: Schema, count: int | None, seed: int = 0, design: str = "sobol", exact: bool = False
-) -> Iterator[np.ndarray]:
-    """Blocks of (case, parameter) values in SI. If `exact`, nothing scatters."""
+) -> Iterator[Cases]:
+    """`count` cases of `schema` in blocks, spread by `design`. If `exact`, nothing scatters."""
     total = count_cases(schema, count, design)
     if seed < 0:
         raise InputError(f"The seed must be zero or more, not {seed}.")
@@ -67,12 +68,23 @@ def draw_cases(
         unknowns = _spread(schema.unknowns, total, design, np.random.default_rng(design_seed))
     random = np.random.default_rng(scatter_seed)
     for block in unknowns:
-        cases = np.tile(schema.nominal, (len(block), 1))
-        cases[:, schema.places(schema.unknowns)] = block
-        for place, parameter in enumerate(schema.parameters):
+        values = {
+            unknown.name: column for unknown, column in zip(schema.unknowns, block.T, strict=True)
+        }
+        for parameter in schema.parameters:
             if parameter.uncertain and not exact:
-                cases[:, place] = quantile(parameter, random.random(len(block)))
-        yield cases
+                values[parameter.name] = quantile(parameter, random.random(len(block)))
+        yield schema.nominal_cases(len(block)).with_values(values)
+
+
+def latin_hypercube(count: int, axes: int, random: np.random.Generator) -> np.ndarray:
+    """(sample, axis) shares from 0 to 1, with one in each of `count` strata along every axis."""
+    from scipy.stats import qmc
+
+    shares = np.empty((count, axes))
+    for axis in range(axes):  # one at a time, since SciPy's working copies are large
+        shares[:, axis] = qmc.LatinHypercube(1, rng=random).random(count)[:, 0]
+    return shares
 
 
 def quantile(parameter: Parameter, probability: np.ndarray) -> np.ndarray:
@@ -107,19 +119,17 @@ def _grid(axes: list[np.ndarray], total: int) -> Iterator[np.ndarray]:
 def _spread(
     unknowns: list[Parameter], total: int, design: str, random: np.random.Generator
 ) -> Iterator[np.ndarray]:
-    sobol, strata = None, []
-    if design == "sobol" and unknowns:
-        from scipy.stats import qmc
+    """Blocks of (case, unknown) values in SI."""
+    from scipy.stats import qmc
 
-        sobol = qmc.Sobol(len(unknowns), rng=random)
-    elif design == "lhs":
-        strata = [random.permutation(np.arange(total, dtype=np.int32)) for _ in unknowns]
+    axes = len(unknowns)
+    sobol = qmc.Sobol(axes, rng=random) if design == "sobol" and axes else None
+    hypercube = latin_hypercube(total, axes, random) if design == "lhs" else None
     for rows in _blocks(total):
-        shares = (
-            sobol.random(BLOCK)[: len(rows)] if sobol else random.random((len(rows), len(unknowns)))
-        )
-        for axis, stratum in enumerate(strata):
-            shares[:, axis] = (stratum[rows] + shares[:, axis]) / total
+        if sobol:
+            shares = sobol.random(BLOCK)[: len(rows)]
+        else:
+            shares = random.random((len(rows), axes)) if hypercube is None else hypercube[rows]
         for axis, parameter in enumerate(unknowns):
             shares[:, axis] = parameter.from_share(shares[:, axis])
         yield shares

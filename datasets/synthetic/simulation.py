@@ -1,7 +1,7 @@
 """The forward response of a model, as a table."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from dataclasses import replace
 from functools import lru_cache
 from typing import Any
@@ -10,11 +10,17 @@ import numpy as np
 import pandas as pd
 
 from ...fem.layered.dynamic import sine_squared
-from ..errors import InputError
-from ..model.model import Model, Schema
-from ..model.pulses import under_pulse
+from ..errors import InputError, option
+from ..model.cases import Cases
+from ..model.model import Model
+from ..model.parameters import StandIn
+from ..model.pulses import onset, pulse_fault
+from ..model.quantities import DURATION, FORCE
+from ..model.schema import Schema
 
 MAX_READINGS = 200_000_000
+# A record that waits longer (s) for its load is cut to start just before it.
+_LONGEST_WAIT = 0.02
 
 
 def simulate(
@@ -29,6 +35,8 @@ def simulate(
 
     Parameters
     ----------
+    model
+        From `load_model` or `function_model`.
     values
         Parameters by name, as SI numbers or arrays, or as text such as "3 GPa". An uncertain
         parameter is taken at its value; an unknown one must be given.
@@ -39,19 +47,18 @@ def simulate(
     labels
         Columns to carry along, with a row for each case.
     """
-    values, recorded = dict(values or {}), None
+    shape = None
     if pulse is not None:
-        model, recorded = under_pulse(model, *pulse)
-    model = model.with_history() if history else model
-    cases, given = assemble_cases(model, values)
-    shown = sorted({*given, *model.load_places})
-    if recorded is not None:
-        cases = np.hstack([cases, np.tile(recorded, (len(cases), 1))])
+        model, shape = _under_pulse(model, *pulse)
+    elif history:
+        model = model.with_history()
+    cases, given = assemble_cases(model, values or {})
+    if shape is not None:
+        cases = replace(cases, pulses=np.tile(shape, (len(cases), 1)))
     readings = model.forward(cases)(cases)
-    if model.time and not history:
-        readings = readings.reshape(len(cases), len(model.sensors), -1).max(axis=-1)
-        model = replace(model, time=())
-    table = tabulate(model, cases, readings, shown)
+    if shape is not None and not history:
+        model, readings = model.sampled_at(()), model.by_sensor(readings).max(axis=-1)
+    table = tabulate(model, cases, readings, given)
     if labels is not None:
         rows = np.arange(len(table)) * len(labels) // len(table)
         labels = labels.rename(columns=lambda name: f"input_{name}" if name in table else name)
@@ -59,33 +66,22 @@ def simulate(
     return table
 
 
-def assemble_cases(model: Model, values: Mapping[str, Any]) -> tuple[np.ndarray, list[int]]:
-    """Checked (case, parameter) values in SI, and the places of those that were given."""
-    given = {}
-    stand_ins = {
-        alias.name: (name, alias, k) for name, (alias, k) in model.solver.aliases().items()
-    }
-    for name, value in values.items():
-        target, kind, factor = stand_ins.get(name.lower()) or (name, model[name], 1.0)
-        try:
-            value = kind.parse(value) if isinstance(value, str) else value
-            given[model.index(target)] = factor * np.asarray(value, float)
-        except ValueError as error:
-            raise InputError(f"{name}: {error}") from None
+def assemble_cases(model: Model, values: Mapping[str, Any]) -> tuple[Cases, list[str]]:
+    """Checked cases from `values` (see `simulate`), and the names of the parameters given."""
+    given = dict(_in_si(model, name, value) for name, value in values.items())
     try:
         shape = np.broadcast_shapes((1,), *(value.shape for value in given.values()))
     except ValueError:
         raise InputError("The arrays of values differ in length. Give one per case.") from None
-    if math.prod(shape) * len(model.sensors) * max(1, len(model.time)) > MAX_READINGS:
+    if math.prod(shape) * len(model.sensors) * model.samples > MAX_READINGS:
         raise InputError(f"That is over {MAX_READINGS:,} readings. Use generate, which streams.")
     if 0 in shape:
         raise InputError("There are no cases to simulate. Give at least one.")
 
-    cases = np.empty((*shape, len(model.parameters)))
-    cases[...] = model.nominal
-    for place, parameter in enumerate(model.parameters):
-        if place in given:
-            cases[..., place] = value = given[place]
+    cases = model.nominal_cases(*shape)
+    for parameter in model.parameters:
+        if parameter.name in given:
+            cases[parameter.name][...] = value = given[parameter.name]
             if not (possible := parameter.possible(value)).all():
                 case = int(np.argmin(possible))
                 objection = parameter.objection(value.flat[case])
@@ -97,42 +93,85 @@ def assemble_cases(model: Model, values: Mapping[str, Any]) -> tuple[np.ndarray,
             state = "is unknown" if parameter.unknown else "is not given"
             raise InputError(
                 f"{model.source}: {parameter.name} {state}, and a simulation needs its value. "
-                f"Give one in the model, or with --set {parameter.name}={example}."
+                f"Give one in the model, or with {option('values', {parameter.name: example})}."
             )
-    return cases.reshape(-1, len(model.parameters)), list(given)
+    return cases.flat(), list(given)
+
+
+def _in_si(model: Model, name: str, value: Any) -> tuple[str, np.ndarray]:
+    """The name of the parameter that `name` gives, itself or as a stand-in, and its SI values."""
+    stand_ins = (each for each in model.stand_ins if each.parameter.name == name.lower())
+    if (given := next(stand_ins, None)) is None:
+        parameter = model[name]
+        given = StandIn(parameter, parameter.name, 1.0)
+    try:
+        value = given.parameter.parse(value) if isinstance(value, str) else value
+        return given.target, given.factor * np.asarray(value, float)
+    except ValueError as error:
+        raise InputError(f"{name}: {error}") from None
+
+
+def _under_pulse(model: Model, time: Any, load: Any) -> tuple[Model, np.ndarray]:
+    """The model with the pulse's size and length, and the pulse per newton at the model's times.
+
+    The record's own clock is kept, unless it has a long wait before the load.
+    """
+    time, load = np.asarray(time, float), np.asarray(load, float)
+    if fault := pulse_fault(time, load):
+        raise InputError(f"The pulse cannot be used: {fault}. Give one whole pulse.")
+    model.with_history()  # which refuses a solver without time
+    above_half = time[load > load.max() / 2]
+    for parameter, value in ((FORCE, load.max()), (DURATION, 2 * np.ptp(above_half))):
+        if not parameter.possible(value):
+            raise InputError(f"The pulse's {parameter.key}: {parameter.objection(value)}.")
+        model = model.changed(parameter.name, value=float(value), bounds=None)
+    model.require_sensors()
+    times, begins = model.with_history().times, onset(time, load)
+    start = 0.0 if time[0] >= 0 and begins < _LONGEST_WAIT else begins
+    wait = max(0, round((begins - start) / times[1]))
+    clock = times[1] * np.arange(wait + len(times))
+    shape = np.interp(start + clock, time, load, left=0, right=0) / load.max()
+    return model.sampled_at(clock), shape
 
 
 def tabulate(
-    schema: Schema, cases: np.ndarray, readings: np.ndarray, shown: list[int]
+    schema: Schema, cases: Cases, readings: np.ndarray, shown: Container[str] = ()
 ) -> pd.DataFrame:
-    """The `shown` parameters and the readings, each in its column's unit."""
-    parameters, times = [schema.parameters[place] for place in shown], len(schema.time)
-    names = [each.column for each in (*parameters, *schema.sensors)]
-    sizes = np.array([each.unit.size for each in (*parameters, *schema.sensors)])
-    values = cases[:, shown]
-    if times:
-        values = np.repeat(values, times, axis=0)
-        readings = readings.reshape(len(cases), -1, times).swapaxes(1, 2).reshape(len(values), -1)
-    zeros = np.array([each.unit.zero for each in (*parameters, *schema.sensors)])
-    numbers = np.concatenate([values, readings], axis=1)
-    numbers /= sizes
-    numbers += zeros
-    table = pd.DataFrame(numbers, columns=_labels(tuple(names)), copy=False)
-    return _as_traces(table, schema, cases) if times else table
+    """The load, the parameters named in `shown`, and SI `readings`, each in its column's unit."""
+    places = [i for i, p in enumerate(schema.parameters) if p.of_load or p.name in shown]
+    members = [*(schema.parameters[place] for place in places), *schema.sensors]
+    if schema.times:
+        cases, readings, labels = _by_instant(schema, cases, readings)
+    else:
+        labels = {}
+    numbers = np.concatenate([cases.values[:, places], readings], axis=1)
+    numbers /= np.array([each.unit.size for each in members])
+    numbers += np.array([each.unit.zero for each in members])
+    headings = _index(tuple(each.column for each in members))
+    table = pd.DataFrame(numbers, columns=headings, copy=False)
+    for place, (heading, values) in enumerate(labels.items()):
+        table.insert(place, heading, values)
+    return table
+
+
+def _by_instant(
+    schema: Schema, cases: Cases, readings: np.ndarray
+) -> tuple[Cases, np.ndarray, dict[str, np.ndarray]]:
+    """Traces with a row for each instant: its case with the load then, its readings and labels."""
+    times, pulses = np.array(schema.times), cases.pulses
+    if pulses is None:
+        pulses = sine_squared(times, cases[DURATION.name][:, None])
+    instants = Cases(cases.names, cases.values[:, None])
+    instants = instants.with_values({FORCE.name: instants[FORCE.name] * pulses})
+    labels = {
+        "case": np.repeat(np.arange(1, len(cases) + 1), len(times)),
+        "time_ms": np.tile(np.round(1000 * times, 9), len(cases)),
+    }
+    by_instant = schema.by_sensor(readings).swapaxes(1, 2).reshape(-1, len(schema.sensors))
+    return instants.flat(), by_instant, labels
 
 
 @lru_cache(maxsize=16)
-def _labels(names: tuple[str, ...]) -> pd.Index:
+def _index(headings: tuple[str, ...]) -> pd.Index:
     """Making an index takes longer than solving a basin."""
-    return pd.Index(names)
-
-
-def _as_traces(table: pd.DataFrame, schema: Schema, cases: np.ndarray) -> pd.DataFrame:
-    time = np.array(schema.time)
-    table.insert(0, "case", np.repeat(np.arange(1, len(cases) + 1), len(time)))
-    table.insert(1, "time_ms", np.tile(np.round(1000 * time, 9), len(cases)))
-    if "load_kn" in table:
-        recorded = cases[:, len(schema.parameters) :]
-        duration = cases[:, schema.index("load.duration"), None]
-        table["load_kn"] *= (recorded if recorded.size else sine_squared(time, duration)).ravel()
-    return table
+    return pd.Index(headings)

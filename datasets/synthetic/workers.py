@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from ..errors import InputError
+from ..model.cases import Cases
 from ..model.model import Model
 from .sampling import BLOCK
 
@@ -44,17 +45,17 @@ def connected(client: Any) -> Iterator[Any]:
 
 
 def solve_blocks(
-    model: Model, blocks: Iterable[np.ndarray], client: Any = None
-) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    model: Model, blocks: Iterable[Cases], client: Any = None
+) -> Iterator[tuple[Cases, np.ndarray]]:
     """Each block of cases with its readings. Only a few blocks are held at a time."""
     if client is None:
         yield from ((cases, _solve(model, cases)) for cases in blocks)
         return
     from distributed import KilledWorker
 
-    running: deque[tuple[np.ndarray, Any]] = deque()
+    running: deque[tuple[Cases, Any]] = deque()
 
-    def oldest() -> tuple[np.ndarray, np.ndarray]:
+    def oldest() -> tuple[Cases, np.ndarray]:
         cases, future = running.popleft()
         return cases, future.result()
 
@@ -73,17 +74,17 @@ def solve_blocks(
         ) from None
 
 
-def solve_cases(model: Model, cases: np.ndarray, client: Any = None) -> np.ndarray:
+def solve_cases(model: Model, cases: Cases, client: Any = None) -> np.ndarray:
     """The readings of `cases`, which lie in the model's ranges, here or through `client`."""
     with connected(client) as cluster:
-        blocks = (cases[start : start + BLOCK] for start in range(0, len(cases), BLOCK))
+        blocks = (cases.take(slice(at, at + BLOCK)) for at in range(0, len(cases), BLOCK))
         return np.concatenate([readings for _, readings in solve_blocks(model, blocks, cluster)])
 
 
-def _solve(model: Model, cases: np.ndarray) -> np.ndarray:
+def _solve(model: Model, cases: Cases) -> np.ndarray:
     readings = model.forward()(cases)
     if not (finite := np.isfinite(readings).all(axis=1)).all():
-        case = zip(model.parameters, cases[np.argmin(finite)], strict=True)
+        case = zip(model.parameters, cases.values[np.argmin(finite)], strict=True)
         values = ", ".join(f"{p.name} = {p.unit.show(value)}" for p, value in case)
         raise InputError(f"{model.source} has no finite reading at {values}. Narrow its ranges.")
     return readings

@@ -41,5 +41,5 @@ def generate(
             overwrite=overwrite,
             progress=advance,
         )
-    varied = ", ".join(database.schema.parameters[place].name for place in database.varied)
+    varied = ", ".join(parameter.name for parameter in database.varied)
     console.print(f"{output} holds {len(database):,} synthetic samples over {varied}.")

@@ -39,6 +39,7 @@ class Encoding(NamedTuple):
         return cls(knee, scaling.centre, axes, np.asarray(reach))
 
     def apply(self, readings: np.ndarray) -> np.ndarray:
+        """(case, component), from SI `readings` as (case, reading)."""
         return (_features(readings, self.knee) - self.centre) @ self.axes
 
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
+from ...datasets.model.notices import Code, Notices, Severity
 from ...datasets.model.parameters import Parameter
 from ...datasets.output.pages import Block, Note, write_page
 from ...datasets.output.plots import COLOURS, Picture, new_figure, picture, plain, readable_log
@@ -16,6 +17,9 @@ from .inverse import Estimate, Network
 
 _MOST_NUMBERS = 20_000_000
 _RANGES = 5
+
+SAMPLING = Code("sampling", Severity.NOTE)
+UNFAIR_TEST = Code("unfair test", Severity.CAUTION)
 
 
 @dataclass(frozen=True)
@@ -31,11 +35,20 @@ class Evaluation:
     estimate: Estimate
     metrics: pd.DataFrame
     by_range: pd.DataFrame
-    notes: list[str]
-    cautions: list[str]
+    notices: Notices
+
+    @property
+    def notes(self) -> list[str]:
+        """How the samples were used, in words."""
+        return self.notices.sentences(Severity.NOTE)
+
+    @property
+    def cautions(self) -> list[str]:
+        """Why the figures may mislead, in words."""
+        return self.notices.sentences(Severity.CAUTION)
 
     def write_report(self, path: PathLike) -> None:
-        """Write the metrics, parity plots and learning curve as one page."""
+        """Write the metrics, parity plots and learning curve to `path`, as one page."""
         summary: list[Block] = [*map(Note, self.cautions), self.metrics, self.notes]
         sections: dict[str, list[Block]] = {
             "Errors": summary,
@@ -75,32 +88,44 @@ class Evaluation:
 def evaluate(
     network: Network, database: Database, *, noise: bool | None = None, seed: int = 0
 ) -> Evaluation:
-    """Try `network` on `database`, with sensor `noise` if it was trained with it, or as told."""
+    """The errors of a network on samples whose truth is known.
+
+    Parameters
+    ----------
+    network
+        From `train` or `load_network`.
+    database
+        Of the same model, and best made with another seed than the network was trained on.
+    noise
+        Add sensor noise to the readings. By default, as in training.
+    seed
+        Fixes that noise.
+    """
     noise = network.settings["noise"] if noise is None else noise
-    order, places = network.match(database.schema)
-    stride = 1 + len(database) * (len(order) + len(places)) // _MOST_NUMBERS
-    cases, readings = database.read([slice(None, None, stride)])
+    order, targets = network.match(database.schema), network.task.targets
+    stride = 1 + len(database) * (len(order) + len(network.schema.names)) // _MOST_NUMBERS
+    cases, readings = database.samples([slice(None, None, stride)])
     random = np.random.default_rng([abs(seed), 1]) if noise else None
     if random:
         readings = add_noise(database.schema, readings, random)
-    told = replace(network.task, schema=database.schema).as_told(cases, random)[:, places]
-    targets = network.task.targets
-    estimate = network.estimate(readings[:, order], told)
-    truth = cases[:, database.schema.places(targets)]
+    known = replace(network.task, schema=database.schema).as_known(cases, random)
+    known = network.schema.adopt(known)
+    estimate = network.estimate(readings[:, order], known)
+    truth = np.column_stack([cases[target.name] for target in targets])
 
-    notes = [f"Sensor noise was {'added to' if noise else 'left out of'} the readings."]
+    notices = Notices()
+    notices.add(
+        SAMPLING, f"Sensor noise was {'added to' if noise else 'left out of'} the readings."
+    )
     if stride > 1:
-        notes.append(f"One sample in {stride} was used, of {len(database):,}.")
-    cautions = []
+        notices.add(SAMPLING, f"One sample in {stride} was used, of {len(database):,}.")
     if database.draw == network.settings["database"]:
-        cautions.append(
-            "The network was trained on these samples. Use another seed for a fair test."
-        )
-    for parameter, differs in zip(
-        network.schema.parameters, network.strangers(told).T, strict=True
-    ):
+        words = "The network was trained on these samples. Use another seed for a fair test."
+        notices.add(UNFAIR_TEST, words)
+    for name, differs in network.mismatches(known).items():
         if differs.any():
-            cautions.append(f"{parameter.name} differs from the network's: {parameter.describe()}.")
+            words = f"{name} differs from the network's: {network.schema[name].describe()}."
+            notices.add(UNFAIR_TEST, words, subject=name)
 
     metrics, by_range = [], []
     for number, target in enumerate(targets):
@@ -113,7 +138,7 @@ def evaluate(
             kept = {key: errors[key] for key in ("mae", "mape", "p95_pct", "coverage_pct")}
             by_range.append({"target": target.column, "from": low, "to": high} | kept)
     tables = pd.DataFrame(metrics), pd.DataFrame(by_range)
-    return Evaluation(network, truth, estimate, *tables, notes, cautions)
+    return Evaluation(network, truth, estimate, *tables, notices)
 
 
 def _errors(target: Parameter, columns: np.ndarray) -> dict[str, float]:

@@ -9,8 +9,11 @@ import jax
 import numpy as np
 
 from ...datasets.errors import InputError
-from ...datasets.model.model import POSITION_TOLERANCE, Schema
+from ...datasets.model.cases import Cases
 from ...datasets.model.parameters import Parameter
+from ...datasets.model.quantities import DELAY
+from ...datasets.model.schema import Schema
+from ...datasets.model.sensors import POSITION_TOLERANCE
 from ...datasets.solvers.batching import batched
 from ...datasets.storage.files import PathLike
 from ...datasets.storage.hdf5 import (
@@ -28,6 +31,11 @@ from .encoding import Encoding
 
 # A uniform share of a range has this standard deviation.
 SHARE_SPREAD = 12**-0.5
+# A case is outside the training if its readings lie this much further out than any sample's, or
+# if a target or an input is beyond its range by these shares of it.
+_REACH, _TARGET_MARGIN, _INPUT_MARGIN = 1.2, 0.05, 0.001
+# A known value is another than the network's if it differs by more than this share.
+_SAME_VALUE = 2e-3
 
 
 class Estimate(NamedTuple):
@@ -47,32 +55,34 @@ class Task:
     targets: tuple[Parameter, ...]
     inputs: tuple[Parameter, ...]
 
-    def shares(self, parameters: tuple[Parameter, ...], cases: np.ndarray) -> np.ndarray:
-        """Where the `parameters` of (case, parameter) `cases` lie in their ranges."""
-        columns = [p.to_share(cases[:, self.schema.index(p.name)]) for p in parameters]
+    def shares(self, parameters: tuple[Parameter, ...], cases: Cases) -> np.ndarray:
+        """(case, parameter): where the `parameters` of `cases` lie in their ranges."""
+        columns = [parameter.to_share(cases[parameter.name]) for parameter in parameters]
         return np.reshape(columns, (len(parameters), len(cases))).T
 
-    def per_load(self, readings: np.ndarray, cases: np.ndarray) -> np.ndarray:
-        """The readings per unit load, unless the load is to be found."""
+    def per_load(self, readings: np.ndarray, cases: Cases) -> np.ndarray:
+        """The `readings` per unit of the load of `cases`, unless the load is to be found."""
         load = self.schema[self.schema.load] if self.schema.load else None
         if load is None or (load.unknown and load not in self.inputs):
             return readings
-        return readings / cases[:, self.schema.index(load.name), None]
+        return readings / cases[load.name][:, None]
 
-    def as_told(self, cases: np.ndarray, random: np.random.Generator | None) -> np.ndarray:
-        """Sampled cases as a tester knows them: without the scatter of what is uncertain.
+    def as_known(self, cases: Cases, random: np.random.Generator | None) -> Cases:
+        """Sampled `cases` as a tester knows them: without the scatter of what is uncertain.
 
-        With `random`, an input such as a thickness is told with its usual error.
+        With `random`, an input such as a thickness is known with its usual error.
         """
-        told = np.where(np.isnan(self.schema.nominal), cases, self.schema.nominal)
-        if random is None:
-            return told
-        for parameter in self.inputs:
-            value = told[:, self.schema.index(parameter.name)]
-            value += parameter.scatter(value) * random.standard_normal(len(told)).clip(-3, 3)
-        return told
+        known: dict[str, Any] = {
+            p.name: p.value for p in self.schema.parameters if p.value is not None
+        }
+        if random:
+            for parameter in self.inputs:
+                value, errors = cases[parameter.name], random.standard_normal(len(cases))
+                known[parameter.name] = value + parameter.scatter(value) * errors.clip(-3, 3)
+        return cases.with_values(known)
 
-    def network_inputs(self, encoded: np.ndarray, cases: np.ndarray) -> np.ndarray:
+    def network_inputs(self, encoded: np.ndarray, cases: Cases) -> np.ndarray:
+        """(case, input): the `encoded` readings, then the known inputs of `cases` at unit size."""
         return np.hstack([encoded, (self.shares(self.inputs, cases) - 0.5) / SHARE_SPREAD])
 
 
@@ -89,9 +99,10 @@ class Network:
 
     @property
     def schema(self) -> Schema:
+        """The model that it was trained on."""
         return self.task.schema
 
-    def estimate(self, readings: np.ndarray, cases: np.ndarray | None = None) -> Estimate:
+    def estimate(self, readings: np.ndarray, cases: Cases | np.ndarray | None = None) -> Estimate:
         """Estimates from SI `readings` as (case, reading), kept inside the training ranges.
 
         `cases` is (case, parameter), and gives each one's load and other known inputs. Without
@@ -103,13 +114,16 @@ class Network:
                 raise InputError(
                     f"This network must be told {self.task.inputs[0].name}. Give cases."
                 )
-            cases = np.tile(self.schema.nominal, (len(readings), 1))
+            cases = self.schema.nominal_cases(len(readings))
+        elif not isinstance(cases, Cases):
+            cases = Cases(self.schema.names, np.asarray(cases, float))
         encoded = self.encoding.apply(self.task.per_load(readings, cases))
         raw = predict_shares(self.mlp, self.task.network_inputs(encoded, cases))
         share, given = raw.clip(0, 1), self.task.shares(self.task.inputs, cases)
         low, high = (share + self.calibration.margins(np.hstack([share, given]))).clip(0, 1)
-        outside = np.linalg.norm(encoded, axis=1) > 1.2 * self.encoding.reach
-        outside |= (abs(raw - 0.5) > 0.55).any(axis=1) | (abs(given - 0.5) > 0.501).any(axis=1)
+        outside = np.linalg.norm(encoded, axis=1) > _REACH * self.encoding.reach
+        outside |= (abs(raw - 0.5) > 0.5 + _TARGET_MARGIN).any(axis=1)
+        outside |= (abs(given - 0.5) > 0.5 + _INPUT_MARGIN).any(axis=1)
         value, low, high = (
             np.column_stack(
                 [p.from_share(u) for p, u in zip(self.task.targets, each.T, strict=True)]
@@ -118,14 +132,14 @@ class Network:
         )
         return Estimate(value, low, high, outside)
 
-    def match(self, other: Schema) -> tuple[np.ndarray, list[int]]:
-        """Where the network's readings and parameters lie among `other`'s, if it suits them."""
+    def match(self, other: Schema) -> np.ndarray:
+        """Where the network's readings lie among those of `other`. Raises unless it suits that."""
         own, mend = self.schema, f"Train a network for {other.source}."
         places = [
             next((i for i, found in enumerate(other.sensors) if sensor.same_as(found)), None)
             for sensor in own.sensors
         ]
-        if None in places or len(own.sensors) != len(other.sensors) or own.time != other.time:
+        if None in places or len(own.sensors) != len(other.sensors) or own.times != other.times:
             raise InputError(
                 f"{own.source} was trained for other sensors: {_sensors(own)}, "
                 f"not {_sensors(other)}. {mend}"
@@ -137,26 +151,22 @@ class Network:
                     f"{other.source} has {other.facts.get(fact)}. {mend}"
                 )
         # A delay of the sensors does not bear on the pavement, so a network may go without it.
-        differing = {p.name for p in own.parameters} ^ {p.name for p in other.parameters}
-        if differing := differing - {"sensors.delay"}:
+        if differing := (set(own.names) ^ set(other.names)) - {DELAY.name}:
             raise InputError(f"Only one of the network and the model has {min(differing)}. {mend}")
-        times = max(1, len(own.time))
-        readings = times * np.array(places, int)[:, None] + np.arange(times)
-        return readings.ravel(), other.places(own.parameters)
+        return (own.samples * np.array(places, int)[:, None] + np.arange(own.samples)).ravel()
 
-    def strangers(self, cases: np.ndarray) -> np.ndarray:
-        """(case, parameter): whether a known value differs from the one used in training."""
-        nominal = self.schema.nominal
-        slack = [
-            POSITION_TOLERANCE * (p.unit.dimension == "length") for p in self.schema.parameters
-        ]
-        differs = abs(cases - nominal) > np.maximum(slack, 2e-3 * abs(nominal))
-        if self.schema.load:
-            differs[:, self.schema.index(self.schema.load)] = False
-        return differs
+    def mismatches(self, cases: Cases) -> dict[str, np.ndarray]:
+        """For each known parameter but the load: the `cases` with another value than in training."""
+        differing = {}
+        for parameter in self.schema.parameters:
+            if parameter.value is not None and parameter.name != self.schema.load:
+                least = POSITION_TOLERANCE if parameter.unit.dimension == "length" else 0.0
+                slack = max(least, _SAME_VALUE * abs(parameter.value))
+                differing[parameter.name] = abs(cases[parameter.name] - parameter.value) > slack
+        return differing
 
     def save(self, path: PathLike) -> None:
-        """Write the network as HDF5."""
+        """Write the network to `path`, as HDF5."""
         names = {
             "targets": json.dumps([p.name for p in self.task.targets]),
             "inputs": json.dumps([p.name for p in self.task.inputs]),
@@ -178,7 +188,7 @@ class Network:
 
 
 def load_network(path: PathLike) -> Network:
-    """The network that `Network.save` wrote."""
+    """The network that `Network.save` wrote to `path`."""
     with open_store(path, "network") as store:
         schema = read_schema(store, path)
         targets, inputs = (
@@ -209,5 +219,5 @@ def _run() -> Any:
 
 
 def _sensors(schema: Schema) -> str:
-    kind = f" (histories of {1000 * schema.time[-1]:g} ms)" if schema.time else ""
+    kind = f" (histories of {1000 * schema.times[-1]:g} ms)" if schema.times else ""
     return ", ".join(sensor.column for sensor in schema.sensors) + kind

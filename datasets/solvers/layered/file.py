@@ -1,16 +1,14 @@
 """The model file of a layered pavement."""
 
 from dataclasses import replace
-from typing import Annotated, Any
+from typing import Annotated
 
 from pydantic import Field, PlainValidator, model_validator
 
 from ....fem.layers import MAX_LAYERS
 from ...errors import InputError
-from ...model.design import Design, DesignSolver
+from ...model.design import Design
 from ...model.grammar import (
-    FORCE,
-    LENGTH,
     MAX_SENSORS,
     MODULUS,
     POISSON,
@@ -26,19 +24,16 @@ from ...model.grammar import (
 )
 from ...model.model import Model
 from ...model.parameters import Parameter
-from ...model.survey import deflection_column
+from ...model.quantities import DELAY, DURATION, FORCE, RADIUS, THICKNESS
+from ...model.sensors import geophone
+from ...model.structure import Pavement, Stratum
 from ...model.units import unit
-from .materials import LONG_TERM_MODULUS, MASTER_CURVE, MATERIALS
-from .responses_file import MAX_WHEELS, PointTable, WheelTable, with_responses
-from .solver import Stratum
+from .defaults import DEFAULT_DURATION, MATERIALS
+from .responses_file import MAX_WHEELS, PointTable, WheelTable, with_wheels
+from .solver import LayeredSolver
 
-THICKNESS = replace(LENGTH, limits=(5e-3, 100.0), cov=0.05, measured=True)
-RADIUS = Parameter("load.radius", unit("mm"), (0.02, 1.0), measured=True, stem="radius")
-DURATION = Parameter("load.duration", unit("ms"), (5e-3, 0.2), measured=True, stem="duration")
-DELAY = Parameter("sensors.delay", unit("ms"), (-5e-3, 5e-3))
 OFFSET = Parameter(unit=unit("mm"), limits=(-10.0, 10.0))
 TEMPERATURE = Parameter(unit=unit("C"), limits=(-50.0, 90.0))
-DEFAULT_DURATION = 0.030
 
 
 def _free(symbol: str, low: float, high: float, log: bool = False) -> PlainValidator:
@@ -52,11 +47,15 @@ Factor = Annotated[Parameter, _free("", 1e-2, 1e6, log=True)]
 
 
 class Arm(Table):
+    """One arm of a layer's `prony` series."""
+
     modulus: Annotated[Parameter, PlainValidator(replace(MODULUS, limits=(1.0, 1e12)).read)]
     time: RelaxationTime
 
 
 class Curve(Table):
+    """A layer's `master_curve`."""
+
     glassy: Modulus
     time: RelaxationTime
     delta: Factor
@@ -68,6 +67,8 @@ class Curve(Table):
 
 
 class LayerTable(Table):
+    """One of `[[layers]]`."""
+
     name: Name
     material: Annotated[str, one_of(*MATERIALS)] | None = None
     thickness: Annotated[Parameter, PlainValidator(THICKNESS.read)] | None = None
@@ -88,7 +89,18 @@ class LayerTable(Table):
             raise InputError("temperature only shifts a master_curve. Add one, or remove it.")
         return self
 
+    def stratum(self) -> Stratum:
+        """What is fixed about the layer."""
+        return Stratum(
+            self.name,
+            self.material,
+            slipping=self.interface == "slipping",
+            prony_arms=len(self.prony),
+            master_curve=self.master_curve is not None,
+        )
+
     def parameters(self, dynamic: bool) -> list[Parameter]:
+        """Its numbers. Density and damping count only for a `dynamic` solver."""
         keys = ["thickness", "modulus", "poisson"] + (["density", "damping"] if dynamic else [])
         found = [named(getattr(self, key), self.name, key) for key in keys if getattr(self, key)]
         for number, arm in enumerate(self.prony, start=1):
@@ -104,23 +116,29 @@ class LayerTable(Table):
 
 
 class Load(Table):
+    """`[load]`."""
+
     force: Force = FORCE
     radius: Annotated[Parameter, PlainValidator(RADIUS.read)] = RADIUS
     duration: Annotated[Parameter, PlainValidator(DURATION.read)] | None = None
 
 
 class Sensors(Table):
+    """`[sensors]`."""
+
     offsets: list[Annotated[float, fixed(OFFSET)]] = Field(default=[], max_length=MAX_SENSORS)
     noise: DeflectionNoise = DeflectionNoise.model_construct()
     delay: Annotated[Parameter, PlainValidator(DELAY.read)] | None = None
 
     @model_validator(mode="after")
     def _distinct(self) -> "Sensors":
-        require_distinct([deflection_column(offset) for offset in self.offsets], "sensors")
+        require_distinct([geophone(offset).column for offset in self.offsets], "sensors")
         return self
 
 
 class LayeredFile(Table):
+    """The whole file."""
+
     solver: Annotated[str, one_of("dynamic", "static")] = "dynamic"
     bottom: Annotated[str, one_of("halfspace", "rigid")] | None = None
     load: Load = Load.model_construct()
@@ -164,67 +182,24 @@ class LayeredFile(Table):
         return self
 
     def model(self) -> Model:
+        """The model that the file describes."""
         dynamic = self.solver == "dynamic"
         parameters = [each for layer in self.layers for each in layer.parameters(dynamic)]
         parameters += [self.load.force, self.load.radius]
         if dynamic:
-            parameters.append(self.load.duration or replace(DURATION, value=DEFAULT_DURATION))
-        strata = tuple(
-            Stratum(layer.name, layer.material, layer.interface == "slipping")
-            for layer in self.layers
+            parameters.append(self.load.duration or DURATION.read(DEFAULT_DURATION))
+        if self.sensors.delay:
+            parameters.append(self.sensors.delay)
+        strata = tuple(layer.stratum() for layer in self.layers)
+        model = Model(
+            parameters=tuple(parameters),
+            sensors=(),
+            solver=LayeredSolver(self.solver, dynamic),
+            pavement=Pavement(strata, self.bottom),
+            geophone_noise=(self.sensors.noise.relative, self.sensors.noise.absolute),
+            design=self.design,
         )
-        noise = self.sensors.noise
-        settings = self.bottom, noise.relative, noise.absolute, self.sensors.delay
-        solver = DesignSolver(dynamic, strata, *settings, design=self.design)
-        sensors = solver.sensors(self.sensors.offsets)
-        model = Model(tuple(parameters), sensors, solver.facts(), "load.force", solver=solver)
-        return with_responses(model, self.wheels, self.points) if self.points else model
-
-
-def fill_defaults(content: dict[str, Any]) -> tuple[dict[str, Any], list[str]]:
-    """The file's content with its materials' presets filled in, and every default in words."""
-    defaults = []
-    dynamic = str(content.get("solver", "dynamic")).strip().lower() == "dynamic"
-    if "solver" not in content:
-        defaults.append("solver: dynamic")
-    if dynamic and "duration" not in _table(content.get("load")):
-        defaults.append("load.duration: 30 ms")
-    noise = _table(_table(content.get("sensors")).get("noise"))
-    for part, size in (("relative", "1%"), ("absolute", "2 µm")):
-        if part not in noise:
-            defaults.append(f"sensors.noise.{part}: {size}")
-
-    def complete(layer: Any) -> Any:
-        if not isinstance(layer, dict):
-            return layer
-        material = str(layer.get("material", "")).strip().lower()
-        layer = ({"name": material} if material else {}) | layer
-        name = layer.get("name")
-        preset = dict(MATERIALS.get(material, {}))
-        if "master_curve" in layer or "prony" in layer:
-            preset |= {"modulus": LONG_TERM_MODULUS, "damping": 0}
-        if isinstance(curve := layer.get("master_curve"), dict):
-            layer["master_curve"] = MASTER_CURVE | curve
-            defaults.extend(_unused(MASTER_CURVE, curve, f"{name}.master_curve"))
-        if not dynamic:
-            preset = {key: preset[key] for key in ("modulus", "poisson") if key in preset}
-        defaults.extend(_unused(preset, layer, name))
-        if "thickness" in layer and not _table(layer["thickness"]).keys() & {"cov", "sd", "min"}:
-            defaults.append(f"{name}.thickness: uncertain by 5%")
-        return preset | layer
-
-    if isinstance(content.get("layers"), list):
-        content = content | {"layers": [complete(layer) for layer in content["layers"]]}
-    return content, defaults
-
-
-def _table(value: Any) -> dict[str, Any]:
-    return value if isinstance(value, dict) else {}
-
-
-def _unused(preset: dict[str, Any], given: dict[str, Any], owner: Any) -> list[str]:
-    return [
-        f"{owner}.{key}: {' to '.join(value.values()) if isinstance(value, dict) else value}"
-        for key, value in preset.items()
-        if key not in given
-    ]
+        require_distinct([point.name for point in self.points], "points")
+        embedded = [sensor for point in self.points for sensor in point.sensors(model, strata)]
+        sensors = model.geophones(self.sensors.offsets) + embedded
+        return with_wheels(model, self.wheels).with_sensors(sensors)

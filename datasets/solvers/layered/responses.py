@@ -1,8 +1,6 @@
-"""Stresses, strains and displacements under wheels, as a forward model."""
+"""Stresses, strains and displacements under wheels, for batches of cases."""
 
-import math
 from collections.abc import Callable
-from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Any
 
@@ -11,78 +9,60 @@ import numpy as np
 
 from .... import fem
 from ...errors import InputError
-from ...model.design import DesignSolver
+from ...model.cases import Cases
 from ...model.model import Forward, Model
-from ...model.survey import Measurements
+from ...model.sensors import Embedded
+from ...model.structure import Pavement, Tyre
 from ..batching import batched, by_plan, on_device
-from .solver import Stratum
+
+_TENSOR = ("xx", "yy", "zz", "xy", "xz", "yz")
+# In the order of `fem.Response`: each output's unit, and its sensor's absolute noise in that unit.
+OUTPUTS = (
+    {f"u{axis}": ("um", 2.0) for axis in "xyz"}
+    | {f"e{axes}": ("ue", 1.0) for axes in _TENSOR}
+    | {f"s{axes}": ("kPa", 1.0) for axes in _TENSOR}
+)
 
 
-@dataclass(frozen=True)
-class Tyre:
-    """A wheel, loaded by the parameter named `force`. Without a size it has the plate's radius."""
-
-    x: float
-    y: float
-    force: str
-    radius: float | None
-    pressure: float | None
-
-    def radii(self, column: dict[str, np.ndarray]) -> np.ndarray:
-        """Its radius in each case."""
-        force = column[self.force]
-        if self.pressure:
-            return np.sqrt(force / (math.pi * self.pressure))
-        return np.full(len(force), self.radius) if self.radius else column["load.radius"]
+def points_of(model: Model) -> dict[str, fem.Point]:
+    """The points inside the pavement at which `model` has sensors, by name."""
+    return {at.point: fem.Point(at.x, at.y, at.depth, at.layer, at.share) for at in _places(model)}
 
 
-@dataclass(frozen=True, kw_only=True)
-class ResponseSolver(DesignSolver):
-    """Sensors read the basin under the load plate, and then points the response to the wheels.
+def output_numbers(model: Model) -> tuple[int, ...]:
+    """Where each embedded sensor's reading is, among every output of every one of `points_of`."""
+    points, outputs = list(points_of(model)), list(OUTPUTS)
+    return tuple(
+        len(outputs) * points.index(at.point) + outputs.index(at.output) for at in _places(model)
+    )
 
-    `picks` are the readings among every output of every point. `plate` is the model without either.
-    """
 
-    tyres: tuple[Tyre, ...]
-    points: tuple[fem.Point, ...]
-    picks: tuple[int, ...]
-    plate: Model
+def response_forward(model: Model) -> Forward:
+    """The map from cases to the readings of the embedded sensors of `model`."""
+    pavement, tyres, points = model.pavement, model.wheels, tuple(points_of(model).values())
+    assert pavement is not None
+    solve = _kernel(pavement, model.names, tyres, output_numbers(model))
 
-    def facts(self) -> dict[str, str]:
-        wheels, points = ("; ".join(map(repr, each)) for each in (self.tyres, self.points))
-        return super().facts() | {"wheels": wheels, "points": points}
+    def plan(*radii: float) -> Any:
+        wheels = (fem.Wheel(r, tyre.x, tyre.y) for r, tyre in zip(radii, tyres, strict=True))
+        return _plan(tuple(wheels), points)
 
-    def adapt(self, model: Model, measurements: Measurements) -> Model:
-        """A basin has nothing to do with the wheels and points, so they are left behind."""
-        own = {parameter.name: parameter for parameter in model.parameters}
-        parameters = tuple(own.get(each.name, each) for each in self.plate.parameters)
-        kept = {"text": model.text, "source": model.source, "defaults": model.defaults}
-        plate = replace(self.plate, parameters=parameters, **kept)
-        return plate.solver.adapt(plate, measurements)
+    def run(cases: Cases) -> np.ndarray:
+        radii = np.array([tyre.radii(cases.by_name()) for tyre in tyres]).T
+        readings = by_plan(solve, cases.values, radii, plan)
+        if pavement.bottom == "rigid" and (lost := np.isnan(readings).any(axis=0)).any():
+            sensor = [each for each in model.sensors if not each.in_basin][lost.argmax()]
+            raise InputError(
+                f"{model.source}: {sensor.column} is inside the rigid bottom. Give its point less "
+                "depth, or tie it to a layer."
+            )
+        return readings
 
-    def forward(self, model: Model, cases: np.ndarray | None) -> Forward:
-        names = tuple(parameter.name for parameter in model.parameters)
-        solve = _kernel(self.strata, names, self.tyres, self.picks)
-        basin = None
-        if self.plate.sensors:
-            basin = super().forward(replace(model, sensors=self.plate.sensors), cases)
+    return run
 
-        def plan(*radii: float) -> Any:
-            wheels = (fem.Wheel(r, t.x, t.y) for r, t in zip(radii, self.tyres, strict=True))
-            return _plan(tuple(wheels), self.points)
 
-        def run(values: np.ndarray) -> np.ndarray:
-            column = dict(zip(names, values.T, strict=True))
-            radii = np.array([tyre.radii(column) for tyre in self.tyres]).T
-            readings = by_plan(solve, values, radii, plan)
-            if self.bottom == "rigid" and (lost := np.isnan(readings).any(axis=0)).any():
-                raise InputError(
-                    f"{model.source}: {model.sensors[lost.argmax() - lost.size].column} is inside "
-                    "the rigid bottom. Give its point less depth, or tie it to a layer."
-                )
-            return np.hstack([basin(values), readings]) if basin else readings
-
-        return run
+def _places(model: Model) -> list[Embedded]:
+    return [sensor.place for sensor in model.sensors if isinstance(sensor.place, Embedded)]
 
 
 @lru_cache(maxsize=16)
@@ -92,15 +72,12 @@ def _plan(wheels: tuple[fem.Wheel, ...], points: tuple[fem.Point, ...]) -> Any:
 
 @lru_cache(maxsize=16)
 def _kernel(
-    strata: tuple[Stratum, ...],
-    names: tuple[str, ...],
-    tyres: tuple[Tyre, ...],
-    picks: tuple[int, ...],
+    pavement: Pavement, names: tuple[str, ...], tyres: tuple[Tyre, ...], outputs: tuple[int, ...]
 ) -> Callable[[np.ndarray, Any], np.ndarray]:
-    def solve(values: Any, plan: Any) -> Any:
-        value = {name: values[place] for place, name in enumerate(names)}
-        layers = [stratum.layer(value) for stratum in strata]
-        response = fem.static_response(layers, [value[tyre.force] for tyre in tyres], plan)
-        return jnp.hstack(response).ravel()[np.array(picks)]
+    def solve(row: Any, plan: Any) -> Any:
+        values = {name: row[place] for place, name in enumerate(names)}
+        forces = [values[tyre.force] for tyre in tyres]
+        response = fem.static_response(pavement.layers(values), forces, plan)
+        return jnp.hstack(response).ravel()[np.array(outputs)]
 
     return batched(solve, chunk=128)

@@ -9,7 +9,6 @@ from ....fem import slab as fem
 from ...errors import InputError
 from ...model.grammar import (
     COORDINATE,
-    FORCE,
     MAX_SENSORS,
     MODULUS,
     POISSON,
@@ -26,11 +25,16 @@ from ...model.grammar import (
     one_of,
     require_distinct,
 )
-from ...model.model import Model, Sensor
-from ...model.parameters import Parameter
+from ...model.model import Model
+from ...model.notices import DEFAULT, Notices
+from ...model.parameters import Parameter, StandIn
+from ...model.quantities import FORCE
+from ...model.sensors import Sensor, Span, Spot
+from ...model.structure import JointedSlab
 from ...model.units import unit
-from .solver import PRESSURE, SlabSolver
+from .solver import SlabSolver
 
+PRESSURE = Parameter("load.pressure", unit("MPa"), (1e3, 1e8), measured=True)
 Poisson = Annotated[float, fixed(POISSON)]
 Position = Annotated[Parameter, PlainValidator(replace(COORDINATE, measured=True).read)]
 Height = Annotated[Parameter, PlainValidator(Parameter(unit=unit("mm"), limits=(0, 10)).read)]
@@ -40,6 +44,8 @@ _SHIFT = Parameter(unit=unit("mm"), limits=(-1, 1))
 
 
 class Panels(Table):
+    """`[panels]`."""
+
     count: tuple[int, int]
     length: Length
     width: Length
@@ -49,6 +55,8 @@ class Panels(Table):
 
 
 class Joints(Table):
+    """`[joints]`."""
+
     modulus: Annotated[Parameter, PlainValidator(_JOINT.read)]
     width: Length = 0.01
     poisson: Poisson = 0.15
@@ -56,10 +64,14 @@ class Joints(Table):
 
 
 class Foundation(Table):
+    """`[foundation]`."""
+
     reaction: Annotated[Parameter, PlainValidator(_REACTION.read)]
 
 
 class Rebar(Table):
+    """One of `[[rebar]]`."""
+
     height: Length
     diameter: Length
     spacing: Length
@@ -67,6 +79,8 @@ class Rebar(Table):
 
 
 class Patch(Table):
+    """One of `load.patches`."""
+
     length: Length
     width: Length
     dx: Coordinate = 0.0
@@ -74,6 +88,8 @@ class Patch(Table):
 
 
 class Load(Table):
+    """`[load]`."""
+
     x: Position = replace(COORDINATE, measured=True)
     y: Position = replace(COORDINATE, measured=True)
     gear: Annotated[str, one_of("b737-800")] | None = None
@@ -91,6 +107,8 @@ class Load(Table):
 
 
 class Gauge(Table):
+    """One of `[[gauges]]`."""
+
     name: Name
     start: tuple[Coordinate, Coordinate, Height]
     end: tuple[Coordinate, Coordinate, Height]
@@ -104,27 +122,41 @@ class Gauge(Table):
         return self
 
     def ends(self) -> list[tuple[float, float, float]]:
+        """Its start and its end, in m."""
         return [(x, y, z.value or 0.0) for x, y, z in (self.start, self.end)]
 
 
 class Deflection(Table):
+    """One of `[[deflections]]`."""
+
     name: Name
     x: Coordinate
     y: Coordinate
 
 
 class GaugeNoise(Table):
+    """`sensors.gauge_noise`."""
+
     relative: RelativeNoise = 0.0
     absolute: Annotated[float, fixed(Parameter(unit=unit("ue"), limits=(0.0, 1e-3)))] = 1e-6
 
 
 class Sensors(Table):
+    """`[sensors]`."""
+
     noise: DeflectionNoise = DeflectionNoise.model_construct()
     gauge_noise: GaugeNoise = GaugeNoise.model_construct()
     shift: Annotated[Parameter, PlainValidator(_SHIFT.read)] | None = None
 
+    def at(self, name: str, place: Span | Spot) -> Sensor:
+        """A gauge along a span, or a deflection point on a spot, with its noise."""
+        symbol, noise = ("ue", self.gauge_noise) if isinstance(place, Span) else ("um", self.noise)
+        return Sensor(name, unit(symbol), place, noise.relative, noise.absolute)
+
 
 class SlabFile(Table):
+    """The whole file."""
+
     solver: str
     panels: Panels
     joints: Joints
@@ -137,6 +169,7 @@ class SlabFile(Table):
     refinement: Annotated[float, fixed(Parameter(limits=(0.25, 100)))] = 1.0
 
     def model(self) -> Model:
+        """The model that the file describes."""
         require_distinct([each.name for each in (*self.gauges, *self.deflections)], "sensors")
         slab = fem.Slab(
             fem.Panels(**{key: value for key, value in self.panels if key != "modulus"}),
@@ -145,33 +178,24 @@ class SlabFile(Table):
             self.refinement,
         )
         patches = tuple(fem.Patch(**dict(patch)) for patch in self.load.patches) or fem.B737_800
-        gauges = tuple(fem.Gauge(gauge.name, *gauge.ends()) for gauge in self.gauges)
-        points = tuple(fem.DeflectionPoint(**dict(point)) for point in self.deflections)
-        solver = SlabSolver(slab, patches, fem.SlabSensors(gauges, points))
-
-        size = self._load_size(sum(patch.area for patch in patches))
+        area = sum(patch.area for patch in patches)
         parameters = (
             named(self.panels.modulus, "panels", "modulus"),
             named(self.foundation.reaction, "foundation", "reaction"),
             named(self.joints.modulus, "joints", "modulus"),
-            size,
+            self._load_size(area),
             *self._load_position(slab, patches),
             *self._gauge_heights(),
         )
-        strain, sag = self.sensors.gauge_noise, self.sensors.noise
-        sensors = (
-            *(
-                Sensor(
-                    f"{g.name}_ue", unit("ue"), strain.relative, strain.absolute, g.start + g.end
-                )
-                for g in gauges
-            ),
-            *(
-                Sensor(f"{p.name}_um", unit("um"), sag.relative, sag.absolute, (p.x, p.y))
-                for p in points
-            ),
+        sensors = [self.sensors.at(gauge.name, Span(*gauge.ends())) for gauge in self.gauges]
+        sensors += [self.sensors.at(each.name, Spot(each.x, each.y)) for each in self.deflections]
+        return Model(
+            parameters=parameters,
+            sensors=tuple(sensors),
+            solver=SlabSolver(),
+            slab=JointedSlab(slab, patches),
+            stand_ins=(StandIn(PRESSURE, FORCE.name, area),),
         )
-        return Model(parameters, sensors, solver.facts(), size.name, solver=solver)
 
     def _load_size(self, area: float) -> Parameter:
         """The whole gear's force, however the file gives it."""
@@ -221,8 +245,8 @@ class SlabFile(Table):
         return heights
 
 
-def fill_defaults(content: dict[str, Any]) -> tuple[dict[str, Any], list[str]]:
-    """The file's content, and every default that it leaves to be used, in words."""
+def fill_defaults(content: dict[str, Any]) -> tuple[dict[str, Any], Notices]:
+    """A file's `content`, and a notice of every default that it leaves to be used."""
     usual = {
         "panels.poisson": "0.15",
         "joints.poisson": "0.15",
@@ -230,9 +254,9 @@ def fill_defaults(content: dict[str, Any]) -> tuple[dict[str, Any], list[str]]:
         "sensors.gauge_noise": "1 µε" if content.get("gauges") else None,
         "sensors.noise": "1% and 2 µm" if content.get("deflections") else None,
     }
-    defaults = []
+    defaults = Notices()
     for path, value in usual.items():
         table, key = path.split(".")
         if value and key not in (content[table] if isinstance(content.get(table), dict) else {}):
-            defaults.append(f"{path}: {value}")
+            defaults.add(DEFAULT, value, subject=path)
     return content, defaults

@@ -1,5 +1,6 @@
 """The jointed slab as a forward model, through a reduced model that is built once and kept."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
@@ -9,131 +10,113 @@ import numpy as np
 
 from ....fem import slab as fem
 from ...errors import InputError
-from ...model.model import SCALE_IS_LOST, Forward, Model, Solver
+from ...model.cases import Cases
+from ...model.model import Forward, Model, Solver
 from ...model.parameters import Parameter
-from ...model.units import unit
+from ...model.quantities import FORCE, LOAD_X, LOAD_Y
+from ...model.sensors import Span, Spot
+from ...model.structure import JointedSlab
 from ...storage.cache import cache_folder, fingerprint
 from ...storage.hdf5 import add_arrays, create_store, open_store, read_arrays
 from ..batching import batched, on_device
 
-_MODULI = ("panels.modulus", "foundation.reaction", "joints.modulus")
-PRESSURE = Parameter("load.pressure", unit("MPa"), (1e3, 1e8), measured=True)
 _SCATTER_REACH = 6.0  # standard deviations
 
 
 @dataclass(frozen=True)
 class SlabSolver(Solver):
-    slab: fem.Slab
-    patches: tuple[fem.Patch, ...]
-    sensors: fem.SlabSensors
+    """Three-dimensional finite elements for the panels and joints, static and linear."""
 
-    def facts(self) -> dict[str, str]:
-        panels, joints = self.slab.panels, self.slab.joints
-        fill = joints.connection_length
-        bars = [
-            f"{1e3 * bar.diameter:g} mm at {1e3 * bar.spacing:g} mm, {1e3 * bar.height:g} mm up, "
-            f"{bar.modulus / 1e9:g} GPa"
-            for bar in self.slab.rebar
-        ]
-        return {
-            "solver": "slab",
-            "panels": f"{panels.count[0]} by {panels.count[1]}, each {panels.length:g} by "
-            f"{panels.width:g} by {panels.thickness:g} m, Poisson ratio {panels.poisson:g}",
-            "joints": f"{1e3 * joints.width:g} mm wide, Poisson ratio {joints.poisson:g}, "
-            + (f"three connections of {1e3 * fill:g} mm a side" if fill else "filled"),
-            "rebar": "; ".join(bars) or "none",
-            "tyres": "; ".join(
-                f"{p.length:g} by {p.width:g} m at ({p.dx:g}, {p.dy:g})" for p in self.patches
-            ),
-            "mesh refinement": f"{self.slab.refinement:g}",
-        }
+    name: str = "slab"
 
-    def reading_options(self, model: Model) -> dict[str, Any]:
-        own = [each for each in model.parameters if not each.measured]
-        return {"keep": [each.column for each in (*model.sensors, *own, PRESSURE)]}
+    def proportional_to(self, model: Model) -> str:
+        return FORCE.name
 
-    def aliases(self) -> dict[str, tuple[Parameter, float]]:
-        return {"load.force": (PRESSURE, sum(patch.area for patch in self.patches))}
-
-    def explain(self, model: Model) -> list[str]:
-        scaled = (*_MODULI, "load.force")
-        return [SCALE_IS_LOST] if all(model[name].unknown for name in scaled) else []
-
-    def parameters(self, names: tuple[str, ...], values: Any) -> fem.SlabParameters:
-        """The solver's own record of one case's `values`, which follow `names`."""
-        value = dict(zip(names, values, strict=True))
-        shifts = [
-            value.get("sensors.shift", 0.0)
-            + value.get(f"{gauge.name}.height", gauge.start[2])
-            - gauge.start[2]
-            for gauge in self.sensors.gauges
-        ]
-        shift = (np if isinstance(values, np.ndarray) else jnp).asarray(shifts or 0.0)
-        concrete, bed, joint = (value[name] for name in _MODULI)
-        return fem.SlabParameters(
-            concrete, bed, joint, value["load.force"], value["load.x"], value["load.y"], shift
-        )
-
-    def forward(self, model: Model, cases: np.ndarray | None) -> Forward:
-        names = tuple(parameter.name for parameter in model.parameters)
-        ends = (self.parameters(names, end) for end in _ranges(model, cases))
+    def forward(self, model: Model, cases: Cases | None) -> Forward:
+        slab, sensors = model.slab, _slab_sensors(model)
+        assert slab is not None
+        ranges = {p.name: _range(p, cases[p.name] if cases else None) for p in model.parameters}
+        ends = [{name: both[end] for name, both in ranges.items()} for end in (0, 1)]
+        least, most = (_slab_parameters(slab, sensors, end, np) for end in ends)
         # The readings are proportional to the force, and the gauges share one range of shifts.
-        low, high = (
-            (*map(float, end[:3]), 1.0, float(end.x), float(end.y), float(extreme(end.gauge_shift)))
-            for end, extreme in zip(ends, (np.min, np.max), strict=True)
-        )
+        low = least._replace(force=1.0, gauge_shift=np.min(least.gauge_shift))
+        high = most._replace(force=1.0, gauge_shift=np.max(most.gauge_shift))
         try:
-            reduced = _reduced(self, low, high)
+            reduced = _reduced(slab, sensors, tuple(map(float, low)), tuple(map(float, high)))
         except ValueError as error:
             raise InputError(f"{model.source}: {error}") from None
-        every = [f"{g.name}_ue" for g in self.sensors.gauges]
-        every += [f"{point.name}_um" for point in self.sensors.deflections]
-        kept, solve = [every.index(sensor.column) for sensor in model.sensors], _kernel(self, names)
-        return lambda values: solve(values, reduced)[:, kept]
-
-    def deflected_shape(self, model: Model, values: np.ndarray) -> fem.SlabSolution:
-        """A full solve for one case, with the whole top face."""
-        parameters = self.parameters(tuple(p.name for p in model.parameters), values)
-        return fem.solve_slab(self.slab, self.patches, self.sensors, parameters)
+        computed = [each.name for each in (*sensors.gauges, *sensors.deflections)]
+        order = [computed.index(sensor.name) for sensor in model.sensors]
+        solve = _kernel(slab, sensors, model.names)
+        return lambda cases: solve(cases.values, reduced)[:, order]
 
 
-def _ranges(model: Model, cases: np.ndarray | None) -> np.ndarray:
-    """The least and the greatest value that each parameter can take, as (2, parameter)."""
-    ends = []
-    for place, parameter in enumerate(model.parameters):
-        values = np.array(parameter.bounds or [model.nominal[place]])
-        if cases is not None and not np.isnan(given := cases[:, place]).all():
-            least, most = np.nanmin(given), np.nanmax(given)
-            if parameter.log and not values.min() <= least <= most <= values.max():
-                # Round numbers, so that a loop over nearby values shares one reduced model.
-                least, most = 4 ** np.floor(np.log2(least) / 2), 4 ** np.ceil(np.log2(most) / 2)
-            values = np.r_[values, least, most]
-        low, high = np.nanmin(values), np.nanmax(values)
-        if parameter.uncertain:
-            spread = _SCATTER_REACH * parameter.scatter(np.array([low, high]))
-            stretch = np.exp(spread[1] / high) if parameter.distribution == "lognormal" else 0.0
-            low, high = low - spread[0], max(high + spread[1], high * stretch)
-        ends.append(np.clip([low, high], *parameter.limits))
-    return np.transpose(ends)
+def deflected_shape(model: Model, case: Cases) -> fem.SlabSolution:
+    """A full solve of a slab `model` for one `case`, with the whole top face."""
+    slab, sensors = model.slab, _slab_sensors(model)
+    assert slab is not None
+    parameters = _slab_parameters(slab, sensors, case.by_name(), np)
+    return fem.solve_slab(slab.geometry, slab.prints, sensors, parameters)
+
+
+def _slab_sensors(model: Model) -> fem.SlabSensors:
+    places = {sensor.name: sensor.place for sensor in model.sensors}.items()
+    return fem.SlabSensors(
+        tuple(fem.Gauge(name, at.start, at.end) for name, at in places if isinstance(at, Span)),
+        tuple(fem.DeflectionPoint(name, at.x, at.y) for name, at in places if isinstance(at, Spot)),
+    )
+
+
+def _slab_parameters(
+    slab: JointedSlab, sensors: fem.SlabSensors, values: Mapping[str, Any], arrays: Any
+) -> fem.SlabParameters:
+    """The solver's own record of one case's `values`. `arrays` is NumPy, or JAX's version of it."""
+    shifts = []
+    for gauge in sensors.gauges:
+        planned = gauge.start[2]
+        height = values.get(f"{gauge.name}.height", planned)
+        shifts.append(values.get("sensors.shift", 0.0) + height - planned)
+    names = *slab.stiffnesses, FORCE.name, LOAD_X.name, LOAD_Y.name
+    return fem.SlabParameters(*(values[name] for name in names), arrays.asarray(shifts or 0.0))
+
+
+def _range(parameter: Parameter, given: np.ndarray | None) -> np.ndarray:
+    """The least and the greatest value that a parameter can take, in its range or as `given`."""
+    values = np.array(parameter.bounds or [parameter.value], float)
+    if given is not None and not np.isnan(given).all():
+        least, most = np.nanmin(given), np.nanmax(given)
+        if parameter.log and not values.min() <= least <= most <= values.max():
+            # Round numbers, so that a loop over nearby values shares one reduced model.
+            least, most = 4 ** np.floor(np.log2(least) / 2), 4 ** np.ceil(np.log2(most) / 2)
+        values = np.r_[values, least, most]
+    low, high = np.nanmin(values), np.nanmax(values)
+    if parameter.uncertain:
+        spread = _SCATTER_REACH * parameter.scatter(np.array([low, high]))
+        stretch = np.exp(spread[1] / high) if parameter.distribution == "lognormal" else 0.0
+        low, high = low - spread[0], max(high + spread[1], high * stretch)
+    return np.clip([low, high], *parameter.limits)
 
 
 @lru_cache(maxsize=8)
-def _reduced(solver: SlabSolver, low: tuple[float, ...], high: tuple[float, ...]) -> Any:
-    path = cache_folder() / "slabs" / f"{fingerprint(solver, low, high)}.h5"
+def _reduced(
+    slab: JointedSlab, sensors: fem.SlabSensors, low: tuple[float, ...], high: tuple[float, ...]
+) -> Any:
+    path = cache_folder() / "slabs" / f"{fingerprint(slab, sensors, low, high)}.h5"
     try:
         with open_store(path, "reduced slab") as store:
             return on_device(fem.ReducedSlab(*read_arrays(store["arrays"])))
     except InputError:  # not made yet, or damaged
         ends = fem.SlabParameters(*low), fem.SlabParameters(*high)
-        reduced = fem.reduce_slab(solver.slab, solver.patches, solver.sensors, *ends)
+        reduced = fem.reduce_slab(slab.geometry, slab.prints, sensors, *ends)
     with create_store(path, "reduced slab") as store:
         add_arrays(store.create_group("arrays"), reduced)
     return on_device(reduced)
 
 
 @lru_cache(maxsize=8)
-def _kernel(solver: SlabSolver, names: tuple[str, ...]) -> Any:
-    def solve(values: Any, reduced: fem.ReducedSlab) -> Any:
-        return fem.slab_readings(reduced, solver.parameters(names, values))
+def _kernel(slab: JointedSlab, sensors: fem.SlabSensors, names: tuple[str, ...]) -> Any:
+    def solve(row: Any, reduced: fem.ReducedSlab) -> Any:
+        values = dict(zip(names, row, strict=True))
+        return fem.slab_readings(reduced, _slab_parameters(slab, sensors, values, jnp))
 
     return batched(solve, chunk=128)
