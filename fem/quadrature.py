@@ -28,18 +28,20 @@ def panel_rule(
     """
     nodes, weights = [], []
     for start, end, count in zip(edges[:-1], edges[1:], counts, strict=True):
-        stretch, undo = (np.log, np.exp) if logarithmic and start > 0 else (np.asarray, np.asarray)
-        middle, half = (stretch(end) + stretch(start)) / 2, (stretch(end) - stretch(start)) / 2
+        in_log = logarithmic and start > 0
+        transform, inverse = (np.log, np.exp) if in_log else (np.asarray, np.asarray)
+        middle = (transform(end) + transform(start)) / 2
+        half = (transform(end) - transform(start)) / 2
         local, local_weights = _gauss(count)
-        nodes.append(undo(middle + half * local))
+        nodes.append(inverse(middle + half * local))
 
         # Pieces short enough for both the polynomials and the oscillation.
         cuts = np.union1d(
-            undo(middle + half * np.linspace(-1, 1, 2 + count // 6)),
+            inverse(middle + half * np.linspace(-1, 1, 2 + count // 6)),
             np.linspace(start, end, 2 + int(rate * (end - start) / 16)),
         )
         points, lengths = _composite_gauss(cuts)
-        moments = legendre.legvander((stretch(points) - middle) / half, count - 1).T * lengths
+        moments = legendre.legvander((transform(points) - middle) / half, count - 1).T * lengths
         to_series = legendre.legvander(local, count - 1) * (np.arange(count) + 0.5)
         weights.append(local_weights[:, None] * to_series @ (moments @ factor(points)))
     return np.concatenate(nodes), np.concatenate(weights)

@@ -47,5 +47,5 @@ Rheology = Prony | MasterCurve
 
 def arrhenius_shift(temperature: Any, reference: Any, activation_energy: Any) -> Any:
     """The factor on relaxation times from `reference` to `temperature` (°C); energy in J/mol."""
-    coldness = 1 / (temperature + ZERO_CELSIUS) - 1 / (reference + ZERO_CELSIUS)
-    return jnp.exp(activation_energy / GAS_CONSTANT * coldness)
+    inverse_difference = 1 / (temperature + ZERO_CELSIUS) - 1 / (reference + ZERO_CELSIUS)
+    return jnp.exp(activation_energy / GAS_CONSTANT * inverse_difference)

@@ -71,19 +71,19 @@ def plan_dynamic(
     # By default, pulses of 25 ms and more share one shape of plan, and so one compilation.
     step = min(step or window / 90, duration / _STEPS_PER_PULSE)
     time = np.linspace(0, window, 1 + math.ceil(window / step - 1e-9))
-    tick = float(time[1])
+    time_step = float(time[1])
 
     # Shorter pulses and slower soils make shorter waves. A longer wait after the pulse sharpens
     # the resonances, and a long pulse spreads the panels over more of the pavement's own scales.
-    haste = 0.030 / duration
-    softness = max(1.0, SLOW_WAVE / slowest_wave)
-    density = refine * max(1.0, round(window / duration / 2.6, 6), math.sqrt(duration / 0.04))
+    time_scale = 0.030 / duration  # the reference pulse's length over this one's
+    slowness = max(1.0, SLOW_WAVE / slowest_wave)
+    node_factor = refine * max(1.0, round(window / duration / 2.6, 6), math.sqrt(duration / 0.04))
 
     edges, counts = _WAVENUMBERS
-    edges = haste * np.array(edges) * softness ** np.linspace(0, 1, len(edges))
+    edges = time_scale * np.array(edges) * slowness ** np.linspace(0, 1, len(edges))
     last = max(_LAST_WAVENUMBER, 4 * edges[-1])
     counts = [
-        *(np.array(counts) * density * softness**0.3),
+        *(np.array(counts) * node_factor * slowness**0.3),
         2.85 * refine * np.log(last / edges[-1]),
     ]
     counts = np.ceil(counts).astype(int)
@@ -93,14 +93,14 @@ def plan_dynamic(
     lags = np.concatenate([-time[:0:-1], time])
 
     def sample(s: np.ndarray) -> np.ndarray:
-        return tick / np.pi * np.exp(s[:, None] * lags)
+        return time_step / np.pi * np.exp(s[:, None] * lags)
 
     eta = min(2.9 / window, 1.25 / duration)
     edges, counts = _FREQUENCIES
     real_leg, real_weights = panel_rule([0, eta], [math.ceil(3 * refine)], sample, window)
     omega, weights = panel_rule(
-        (haste * np.array(edges)).tolist(),
-        [math.ceil(count * density) for count in counts],
+        (time_scale * np.array(edges)).tolist(),
+        [math.ceil(count * node_factor) for count in counts],
         lambda omega: 1j * sample(eta + 1j * omega),
         window,
     )
@@ -108,7 +108,15 @@ def plan_dynamic(
     impulse = np.concatenate([np.imag(weights), np.real(weights)])
     pulse = impulse @ _convolution(sine_squared(time, duration))
     laplace = np.concatenate([real_leg, eta + 1j * omega])
-    return DynamicPlan(k, hankel, laplace, impulse, pulse, time, np.float64(duration))
+    return DynamicPlan(
+        wavenumbers=k,
+        hankel=hankel,
+        laplace=laplace,
+        impulse=impulse,
+        pulse=pulse,
+        time=time,
+        duration=np.float64(duration),
+    )
 
 
 def sine_squared(time: Any, duration: Any) -> Any:
@@ -178,9 +186,10 @@ def _smooth_maximum(history: jax.Array) -> jax.Array:
     # Each quartic serves half a step either side of its middle; the last serves to the end.
     latest = np.where(np.arange(count - 4) == count - 5, 2.0, 0.6)
     x = jnp.zeros_like(c)
-    for _ in range(2):
-        bend = jnp.minimum(2 * curve + 6 * cubic * x, -1e-30)
-        x = jnp.clip(x - (slope + x * (2 * curve + 3 * cubic * x)) / bend, -0.6, latest)
+    for _ in range(2):  # Newton's method
+        second_derivative = jnp.minimum(2 * curve + 6 * cubic * x, -1e-30)
+        first_derivative = slope + x * (2 * curve + 3 * cubic * x)
+        x = jnp.clip(x - first_derivative / second_derivative, -0.6, latest)
     # At a maximum the value does not depend on the place, to first order.
     x = jax.lax.stop_gradient(x)
     return jnp.max(c + x * (slope + x * (curve + x * (cubic + x * quartic))), axis=-1)

@@ -99,7 +99,14 @@ def plan_response(wheels: Sequence[Wheel], points: Sequence[Point]) -> ResponseP
     places = [(p.depth, -1 if p.layer is None else p.layer, p.share) for p in points]
     levels, level = np.unique(np.array(places, float), axis=0, return_inverse=True)
     depth, layer, share = levels.T
-    return ResponsePlan(k, weights[..., : len(k)], level.ravel(), depth, layer.astype(int), share)
+    return ResponsePlan(
+        wavenumbers=k,
+        weights=weights[..., : len(k)],
+        level=level.ravel(),
+        depth=depth,
+        layer=layer.astype(int),
+        share=share,
+    )
 
 
 @lru_cache(maxsize=1024)
@@ -134,7 +141,7 @@ def static_response(layers: Sequence[Layer], forces: Any, plan: ResponsePlan) ->
     check_layers(layers)
     k, on_rock = plan.wavenumbers, layers[-1].thickness is not None
     stack = _stacked(layers)
-    sinking, rising = _fields(stack, k, on_rock)
+    downgoing, upgoing = _fields(stack, k, on_rock)
 
     bottoms = jnp.cumsum(stack.h)
     passed = (plan.depth[:, None] > bottoms[:-1] - _ON_INTERFACE).sum(axis=1)
@@ -148,8 +155,8 @@ def static_response(layers: Sequence[Layer], forces: Any, plan: ResponsePlan) ->
         moved = _decayed((at_face[0][index], at_face[1][index]), k * distance[:, None], element.c)
         return moved, _times(element.half_space(k), moved)
 
-    (u1, w1), (t1, p1) = field(sinking, z)
-    (u2, w2), (t2, p2) = field(rising, jnp.where(h >= z, h - z, 0))
+    (u1, w1), (t1, p1) = field(downgoing, z)
+    (u2, w2), (t2, p2) = field(upgoing, jnp.where(h >= z, h - z, 0))
     u, w, t, p = k * (u1 + u2), k * (w1 - w2), t1 - t2, p1 + p2
 
     forces = jnp.broadcast_to(jnp.asarray(forces), plan.weights.shape[1:2])
@@ -158,13 +165,16 @@ def static_response(layers: Sequence[Layer], forces: Any, plan: ResponsePlan) ->
     smooth = jnp.stack([u, u, w, u, u, u, -p, -t, -t])
     terms = jnp.einsum("tlk,tpk->tlp", smooth, weights)[:, plan.level, np.arange(len(plan.level))]
     mu, c = mu[plan.level], c[plan.level]
-    absent = (index >= len(layers)) | (on_rock & (z > h + _ON_INTERFACE))
-    ux, uy, uz, spread, oval, skew, szz, sxz, syz = jnp.where(absent[plan.level], jnp.nan, terms)
+    in_rock = on_rock & (z > h + _ON_INTERFACE)
+    absent = (index >= len(layers)) | in_rock
+    ux, uy, uz, areal, difference, shear_xy, szz, sxz, syz = jnp.where(
+        absent[plan.level], jnp.nan, terms
+    )
 
     # Hooke's law, in a form that holds for an incompressible layer too.
-    ezz = c * szz / mu - (1 - 2 * c) * spread
-    shears = -skew / 2, sxz / (2 * mu), syz / (2 * mu)
-    strain = jnp.stack([(spread - oval) / 2, (spread + oval) / 2, ezz, *shears], axis=1)
+    ezz = c * szz / mu - (1 - 2 * c) * areal
+    shears = -shear_xy / 2, sxz / (2 * mu), syz / (2 * mu)
+    strain = jnp.stack([(areal - difference) / 2, (areal + difference) / 2, ezz, *shears], axis=1)
     pressure = (szz - 2 * mu * ezz)[:, None] * np.array([1, 1, 1, 0, 0, 0])
     return Response(jnp.stack([ux, uy, uz], axis=1), strain, 2 * mu[:, None] * strain + pressure)
 
@@ -197,17 +207,17 @@ def _fields(stack: StaticElement, k: Any, on_rock: bool) -> tuple[Pair, Pair]:
             top = jax.tree.map(partial(jnp.where, below[2] < RIGID), top, fixed)
         return top, (top, through_interface(below, element.bond))
 
-    def downward(push: Pair, layer: Any) -> tuple[Pair, tuple[Pair, Pair]]:
+    def downward(traction: Pair, layer: Any) -> tuple[Pair, tuple[Pair, Pair]]:
         element, (top, below) = layer
-        motion = _solve(top, push)
+        motion = _solve(top, traction)
         pairs = list(zip(*element.layer(k), strict=True))
         # The bottom face is in balance: (K_bb + Z) u_b = -K_tbᵀ u_t.
-        pull = _times(tuple(s - a for s, a in pairs), (-motion[0], motion[1]))
-        under = _solve(tuple(s + a + z for (s, a), z in zip(pairs, below, strict=True)), pull)
+        coupling = _times(tuple(s - a for s, a in pairs), (-motion[0], motion[1]))
+        under = _solve(tuple(s + a + z for (s, a), z in zip(pairs, below, strict=True)), coupling)
         passed = _times(below, under)
-        sinking = _leaving(element, k, motion, push)
-        rising = _leaving(element, k, (under[0], -under[1]), (-passed[0], passed[1]))
-        return passed, (sinking, rising)
+        downgoing = _leaving(element, k, motion, traction)
+        upgoing = _leaving(element, k, (under[0], -under[1]), (-passed[0], passed[1]))
+        return passed, (downgoing, upgoing)
 
     zero, one = jnp.zeros_like(k), jnp.ones_like(k)
     last = StaticElement(*(values[-1] for values in stack))
@@ -216,11 +226,11 @@ def _fields(stack: StaticElement, k: Any, on_rock: bool) -> tuple[Pair, Pair]:
     return jax.lax.scan(downward, (zero, one), (stack, stiffnesses))[1]
 
 
-def _leaving(element: StaticElement, k: Any, motion: Pair, push: Pair) -> Pair:
+def _leaving(element: StaticElement, k: Any, motion: Pair, traction: Pair) -> Pair:
     """The part of a top face's `motion` that belongs to the field that decays downward."""
     z11, z12, z22 = element.half_space(k)
     mirrored = _times((z11, -z12, z22), motion)
-    return (push[0] + mirrored[0]) / (2 * z11), (push[1] + mirrored[1]) / (2 * z22)
+    return (traction[0] + mirrored[0]) / (2 * z11), (traction[1] + mirrored[1]) / (2 * z22)
 
 
 def _decayed(motion: Pair, kz: Any, c: Any) -> Pair:

@@ -45,8 +45,12 @@ def _parts(xs: range, ys: range) -> Iterator[tuple[tuple[slice, slice], int]]:
         children = 2
         longer = max(xs, ys, key=len)
         cut = (longer.start + longer.stop) // 4 * 2  # even lines are the faces between cells
-        pieces = range(longer.start, cut), range(cut + 1, longer.stop), range(cut, cut + 1)
-        before, after, (xs, ys) = ((piece, ys) if longer is xs else (xs, piece) for piece in pieces)
+        first, second = range(longer.start, cut), range(cut + 1, longer.stop)
+        separator = range(cut, cut + 1)
+        if longer is xs:
+            before, after, xs = (first, ys), (second, ys), separator
+        else:
+            before, after, ys = (xs, first), (xs, second), separator
         yield from _parts(*before)
         yield from _parts(*after)
     yield (slice(xs.start, xs.stop), slice(ys.start, ys.stop)), children

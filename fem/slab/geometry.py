@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 # Coordinates that differ by less than this (m) are the same place.
-HAIR = 1e-7
+SAME_PLACE = 1e-7
 
 
 def require_positive(**values: float) -> None:
@@ -114,7 +114,7 @@ class Slab:
                 f"The joints are {self.joints.width:g} m wide, more than a panel. Check the unit."
             )
         for side, rows in zip(self.sides, reversed(self.panels.count), strict=True):
-            if connection and rows > 1 and 3 * connection > side + HAIR:
+            if connection and rows > 1 and 3 * connection > side + SAME_PLACE:
                 raise ValueError(
                     f"Three connections of {connection:g} m do not fit on a side of {side:g} m. "
                     "Shorten them, or leave their length out for a filled joint."
@@ -192,7 +192,7 @@ class Gauge:
         object.__setattr__(self, "end", tuple(self.end))
         if len(self.start) != 3 or len(self.end) != 3:
             raise ValueError(f"Gauge {self.name} needs x, y and z for both its start and its end.")
-        if math.dist(self.start, self.end) < HAIR:
+        if math.dist(self.start, self.end) < SAME_PLACE:
             raise ValueError(f"Gauge {self.name} has no length. Give it two different ends.")
 
 

@@ -10,7 +10,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from .geometry import HAIR, Slab, SlabSensors
+from .geometry import SAME_PLACE, Slab, SlabSensors
 
 # Element sizes in panel thicknesses, and their growth per unit of distance from a sensor.
 _AT_SENSOR = 0.6
@@ -43,7 +43,7 @@ class Axis:
     def locate(self, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The cell of concrete that holds each value, and the place in it from 0 to 1."""
         solid = np.flatnonzero(~self.gap)
-        cells = solid[np.searchsorted(self.edges[solid[1:]], values + 2 * HAIR)]
+        cells = solid[np.searchsorted(self.edges[solid[1:]], values + 2 * SAME_PLACE)]
         return cells, (values - self.edges[cells]) / self.sizes[cells]
 
 
@@ -97,7 +97,7 @@ def _graded_axis(slab: Slab, axis: int, sensors: np.ndarray) -> Axis:
     thickness = slab.panels.thickness
     spans = slab.spans(axis)
     lines = np.sort(np.ravel(spans + slab.connections(axis)))
-    lines = lines[np.diff(lines, prepend=-np.inf) > HAIR]
+    lines = lines[np.diff(lines, prepend=-np.inf) > SAME_PLACE]
 
     edges = [lines[:1]]
     for start, end in pairwise(lines):

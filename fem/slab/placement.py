@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .geometry import HAIR, Patch, Slab, SlabParameters, SlabSensors, require_positive
+from .geometry import SAME_PLACE, Patch, Slab, SlabParameters, SlabSensors, require_positive
 
 
 def check_sensors(slab: Slab, sensors: SlabSensors) -> None:
@@ -30,13 +30,13 @@ def _check_plan(slab: Slab, what: str, place: tuple[float, float]) -> None:
     for axis, value in enumerate(place):
         reach, side = slab.reach(axis), slab.sides[axis]
         where = f"{what} at {'xy'[axis]} = {value:g} m"
-        if not abs(value) <= reach + HAIR:
+        if not abs(value) <= reach + SAME_PLACE:
             raise ValueError(
                 f"{where} is off the slab, which spans ±{reach:g} m. "
                 "Measure from the centre of the grid of panels."
             )
-        overhang = (value + reach + HAIR) % (side + slab.joints.width) - HAIR - side
-        if overhang > HAIR:
+        overhang = (value + reach + SAME_PLACE) % (side + slab.joints.width) - SAME_PLACE - side
+        if overhang > SAME_PLACE:
             edge = value - overhang
             raise ValueError(
                 f"{where} is in the joint from {edge:g} to {edge + slab.joints.width:g} m. "
@@ -52,9 +52,9 @@ def _check_gear(slab: Slab, patches: tuple[Patch, ...], x: float, y: float) -> N
             [(x, patch.dx, patch.length), (y, patch.dy, patch.width)]
         ):
             name, room = "xy"[axis], slab.reach(axis) - size / 2
-            if room < -HAIR:
+            if room < -SAME_PLACE:
                 raise ValueError(f"Tyre patch {number} is larger than the slab. Check its units.")
-            if not abs(position + offset) <= room + HAIR:
+            if not abs(position + offset) <= room + SAME_PLACE:
                 raise ValueError(
                     f"With the load at {name} = {position:g} m, tyre patch {number} hangs over the "
                     f"edge of the slab. Keep {name} from {-room - offset:g} to {room - offset:g} m."
@@ -67,7 +67,7 @@ def _check_heights(slab: Slab, sensors: SlabSensors, shift: ArrayLike) -> None:
         sensors.gauges, np.broadcast_to(shift, len(sensors.gauges)), strict=True
     ):
         for z in gauge.start[2], gauge.end[2]:
-            if not -HAIR <= z + rise <= thickness + HAIR:
+            if not -SAME_PLACE <= z + rise <= thickness + SAME_PLACE:
                 shifted = f", shifted by {rise:g} m," if rise else ""
                 raise ValueError(
                     f"Gauge {gauge.name} at z = {z:g} m{shifted} is outside the concrete. "

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .geometry import HAIR, SlabParameters
+from .geometry import SAME_PLACE, SlabParameters
 from .mesh import Axis
 from .system import stiffness_ratios
 
@@ -33,12 +33,14 @@ class Ranges:
         limits = np.array([low, high], dtype=float)
         moduli, places = limits[:, :3], limits[:, 4:]
         outward = np.array([[-_MARGIN], [_MARGIN]])
-        if np.any(moduli[1] / moduli[0] * moduli[1, 0] / moduli[0, 0] > _WIDEST):
+        spans = moduli[1] / moduli[0]
+        ratio_spans = spans * moduli[1, 0] / moduli[0, 0]  # each ratio is to the concrete's modulus
+        if np.any(ratio_spans > _WIDEST):
             raise ValueError(
                 "The ranges of the slab's moduli are too wide: the reaction or the joint modulus "
                 "varies over a million-fold against the concrete's. Narrow them."
             )
-        moduli *= (moduli[1] / moduli[0]) ** outward
+        moduli *= spans**outward
         places += (places[1] - places[0]) * outward
         return cls(limits)
 
@@ -50,20 +52,22 @@ class Ranges:
     @property
     def held(self) -> np.ndarray:
         """Which parameters are collapsed to a point. Readings scale with any force."""
-        return np.array(SlabParameters(*(self.limits[0] == self.limits[1]))._replace(force=False))
+        collapsed = SlabParameters(*(self.limits[0] == self.limits[1]))
+        return np.array(collapsed._replace(force=False))
 
     @property
     def bounds(self) -> np.ndarray:
         """The limits that an evaluation is tested against."""
         slack = _ROUND_OFF * np.maximum(np.abs(self.limits), 1) * [[-1], [1]]
-        return np.array(
-            SlabParameters(*(self.limits + slack).T)._replace(force=[-np.inf, np.inf])
-        ).T
+        widened = SlabParameters(*(self.limits + slack).T)
+        return np.array(widened._replace(force=[-np.inf, np.inf])).T
 
     def log_ratios(self, active: list[bool]) -> np.ndarray:
         """The limits (2, 3) of the stiffness ratios' logarithms; collapsed where not `active`."""
         ends = self.ends
-        logs = np.log(stiffness_ratios(ends._replace(concrete_modulus=ends.concrete_modulus[::-1])))
+        # A ratio is least where the concrete is stiffest.
+        ends = ends._replace(concrete_modulus=ends.concrete_modulus[::-1])
+        logs = np.log(stiffness_ratios(ends))
         return np.where(active, logs.T, logs.mean(axis=1))
 
     def positions(self, count: int) -> tuple[np.ndarray, np.ndarray]:
@@ -74,11 +78,15 @@ class Ranges:
     def shift_edges(self, vertical: Axis, heights: np.ndarray) -> np.ndarray:
         """The limits of the gauges' shift, and where one of `heights` enters another layer."""
         low, high = self.ends.gauge_shift
-        if high - low < HAIR or not heights.size:
+        if high - low < SAME_PLACE or not heights.size:
             return np.array([low])
         crossings = np.unique(np.subtract.outer(vertical.edges[1:-1], heights).round(9))
         return np.array(
-            [low, *crossings[(low + HAIR < crossings) & (crossings < high - HAIR)], high]
+            [
+                low,
+                *crossings[(low + SAME_PLACE < crossings) & (crossings < high - SAME_PLACE)],
+                high,
+            ]
         )
 
 

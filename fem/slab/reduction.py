@@ -1,7 +1,7 @@
 """Builds the reduced model for given ranges, and refines it until it matches full solves."""
 
 import math
-from itertools import product
+from itertools import pairwise, product
 
 import numpy as np
 import scipy
@@ -9,6 +9,7 @@ import scipy
 from .footprint import patch_table
 from .full import axis_weights, one_thread
 from .galerkin import Basis
+from .gear_grid import GearGrid
 from .geometry import Patch, Slab, SlabParameters, SlabSensors
 from .mesh import Axis, mesh_slab
 from .placement import check_parameters, check_sensors
@@ -16,13 +17,12 @@ from .ranges import Ranges, chebyshev_nodes
 from .reduced import ReducedSlab, footprint, tabulated
 from .system import System, assemble
 from .tabulation import axis_modes, tabulate
-from .trial import Trial
 
 TOLERANCE = 1e-3
 MAX_SENSORS = 100
-_ATTEMPTS = TOLERANCE * np.array([1, 0.2, 0.04])
+_TOLERANCES = TOLERANCE * np.array([1, 0.2, 0.04])
 # The natural logarithm of the range of joint ratios that one factorisation serves.
-_REACH = 3.6
+_BOX_WIDTH = 3.6
 
 
 def reduce_slab(
@@ -75,36 +75,38 @@ def _reduce(
 
     channels = system.readings(sensors, shifts)
 
-    def trial_at(xs: np.ndarray, ys: np.ndarray) -> Trial:
+    def grid_at(xs: np.ndarray, ys: np.ndarray) -> GearGrid:
         along_x, along_y = axis_weights(x, swept(0, xs)), axis_weights(y, swept(1, ys))
         prints = sum(
             scipy.sparse.kron(scipy.sparse.csr_array(along_x[:, n]), along_y[:, n], format="csr")
             for n in range(len(patches))
         )
-        return Trial(system, prints @ surface, channels, shifts.size)
+        return GearGrid(system, prints @ surface, channels, shifts.size)
 
     places = ranges.positions(18)
-    training, check = trial_at(*ranges.positions(21)), trial_at(*places)
+    training, check = grid_at(*ranges.positions(21)), grid_at(*places)
     log_ratios = ranges.log_ratios([term.nnz > 0 for term in system.terms[1:]])
     # A stiff bed with soft joints, and the reverse.
-    corners = np.exp(np.unique(log_ratios[[[1, 0, 0], [0, 1, 1]], [0, 1, 2]], axis=0))
-    truths = [(ratios, check.full_readings(ratios)) for ratios in corners]
+    (soft_bed, soft_joints, soft_steel), (stiff_bed, stiff_joints, stiff_steel) = log_ratios
+    extremes = [[stiff_bed, soft_joints, soft_steel], [soft_bed, stiff_joints, stiff_steel]]
+    corners = np.exp(np.unique(extremes, axis=0))
+    references = [(ratios, check.full_readings(ratios)) for ratios in corners]
     # Interpolation errs by a share of the largest reading, and is judged against the smallest.
-    peaks = np.array([check.peaks(*truth) for truth in truths])
+    peaks = np.array([check.peaks(*reference) for reference in references])
     contrast = np.max(peaks.max(axis=0) / peaks.min(axis=0))
     # Steel is a small share of the stiffness, so its ratio needs fewer nodes.
     shares = np.array([0.2 / contrast, 0.08 / math.sqrt(contrast), 0.2])
 
     basis = Basis(system)
-    for tolerance in _ATTEMPTS:
+    for tolerance in _TOLERANCES:
         for box in _boxes(log_ratios):
             training.enrich(basis, box, tolerance)
-        if _basis_error(basis, check, truths) < 0.7 * TOLERANCE:
+        if _basis_error(basis, check, references) < 0.7 * TOLERANCE:
             break
     tops = basis.project(surface).reshape(len(basis), len(x.points), len(y.points))
     surfaces = (x_values.T @ tops @ y_values).reshape(len(basis), -1).T
 
-    for tolerance in _ATTEMPTS:
+    for tolerance in _TOLERANCES:
         nodes = list(map(chebyshev_nodes, *log_ratios, tolerance * shares))
         amplitudes, influences = tabulate(basis, training, surfaces, nodes, tolerance / 10)
         model = ReducedSlab(
@@ -127,7 +129,7 @@ def _reduce(
         weights = np.array([footprint(model, *place) for place in product(*places)])
         error = max(
             check.error(ratios, tabulated(model, np.log(ratios), weights, np), full)
-            for ratios, full in truths
+            for ratios, full in references
         )
         if error < TOLERANCE:
             return model._replace(error=np.array(error))
@@ -140,10 +142,13 @@ def _reduce(
 def _boxes(log_ratios: np.ndarray) -> list[np.ndarray]:
     """Cut the joints' range. The bed's needs no cuts: it only moves a few smooth shapes."""
     low, high = log_ratios[:, 1]
-    cuts = np.linspace(low, high, max(math.ceil((high - low) / _REACH), 1) + 1)
-    return [np.where([0, 1, 0], cuts[n : n + 2, None], log_ratios) for n in range(len(cuts) - 1)]
+    cuts = np.linspace(low, high, max(math.ceil((high - low) / _BOX_WIDTH), 1) + 1)
+    is_joint = np.array([False, True, False])
+    return [np.where(is_joint, [[start], [end]], log_ratios) for start, end in pairwise(cuts)]
 
 
-def _basis_error(basis: Basis, check: Trial, truths: list[tuple[np.ndarray, np.ndarray]]) -> float:
+def _basis_error(
+    basis: Basis, check: GearGrid, references: list[tuple[np.ndarray, np.ndarray]]
+) -> float:
     tyres, loads = basis.project(check.tyres).T, basis.project(check.channels)
-    return max(check.error(at, tyres @ basis.solve(at, loads), full) for at, full in truths)
+    return max(check.error(at, tyres @ basis.solve(at, loads), full) for at, full in references)

@@ -69,9 +69,9 @@ class System:
         ends = np.reshape([(gauge.start, gauge.end) for gauge in sensors.gauges], (-1, 2, 1, 3))
         ends = ends + shifts[:, None, :, None] * [0, 0, 1]
         start, end = ends[:, 0].reshape(-1, 3), ends[:, 1].reshape(-1, 3)
-        pull = (end - start) / np.sum((end - start) ** 2, axis=1, keepdims=True)
+        direction_per_length = (end - start) / np.sum((end - start) ** 2, axis=1, keepdims=True)
         x, y = np.reshape([(point.x, point.y) for point in sensors.deflections], (-1, 2)).T
-        strains = self.motion(end, pull) - self.motion(start, pull)
+        strains = self.motion(end, direction_per_length) - self.motion(start, direction_per_length)
         return scipy.sparse.vstack([strains, self.deflection(x, y)], format="csr")
 
 

@@ -7,8 +7,8 @@ import numpy as np
 from .footprint import coefficients
 from .full import axis_weights
 from .galerkin import MAX_BYTES, TOO_LARGE, Basis
+from .gear_grid import GearGrid
 from .mesh import Axis
-from .trial import Trial
 
 
 def axis_modes(axis: Axis, limits: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -17,23 +17,27 @@ def axis_modes(axis: Axis, limits: np.ndarray) -> tuple[np.ndarray, np.ndarray, 
     Returns their values (point, mode), the edges of the cells in reach, and their polynomials.
     """
     weights = axis_weights(axis, limits).reshape(-1, len(axis.points))
-    _, strengths, shapes = np.linalg.svd(weights, full_matrices=False)
-    modes = shapes[strengths > 1e-7 * strengths[0]].T
+    _, singular_values, shapes = np.linalg.svd(weights, full_matrices=False)
+    modes = shapes[singular_values > 1e-7 * singular_values[0]].T
     reached = np.flatnonzero((axis.edges[1:] >= limits.min()) & (axis.edges[:-1] <= limits.max()))
     polynomials = coefficients(len(axis.gap))[:, reached] @ modes
     return modes, axis.edges[reached[0] : reached[-1] + 2], polynomials
 
 
 def tabulate(
-    basis: Basis, trial: Trial, surfaces: np.ndarray, nodes: list[np.ndarray], tolerance: float
+    basis: Basis,
+    gear_grid: GearGrid,
+    surfaces: np.ndarray,
+    nodes: list[np.ndarray],
+    tolerance: float,
 ) -> tuple[np.ndarray, np.ndarray]:
     """A model's amplitudes and influences, for `surfaces` (mode, field of the basis).
 
     A channel's readings, by node and by gear position, make a table of low rank.
     """
     grid = np.exp(list(product(*nodes)))
-    loads, tyres = basis.project(trial.channels), basis.project(trial.tyres)
-    floors = np.array([trial.floor(ratios) for ratios in grid]).T[:, :, None]
+    loads, tyres = basis.project(gear_grid.channels), basis.project(gear_grid.tyres)
+    floors = np.array([gear_grid.floor(ratios) for ratios in grid]).T[:, :, None]
     if 8 * loads.size * len(grid) > MAX_BYTES:
         raise ValueError(TOO_LARGE)
     solutions = np.empty((loads.shape[1], len(grid), len(basis)))
@@ -42,8 +46,8 @@ def tabulate(
 
     factors, rank = [], 1
     for solution in solutions:
-        left, strengths, right = np.linalg.svd(solution @ tyres, full_matrices=False)
-        largest = abs(left).max(axis=0) * strengths * abs(right).max(axis=1)
+        left, singular_values, right = np.linalg.svd(solution @ tyres, full_matrices=False)
+        largest = abs(left).max(axis=0) * singular_values * abs(right).max(axis=1)
         rank = max(rank, np.sum(largest > tolerance))
         factors.append(left)
     amplitudes = np.array([left[:, :rank] for left in factors])

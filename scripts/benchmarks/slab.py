@@ -101,11 +101,19 @@ def calculix_deck() -> str:
         deck += [f"*ELASTIC{elasticity}", f"*SOLID SECTION,ELSET={name},MATERIAL={name}"]
     deck += ["*NSET,NSET=WATCHED", _row(*watched), "*BOUNDARY", _row(number[0, 0, 2], 2, 2)]
     for (i, _, k), n in number.items():
-        # The bed is fixed below and only moves vertically; x = 0 is the plane of symmetry.
-        if last_held := 3 if k == 0 else 2 if k == 1 else 1 if i == 0 else 0:
+        if last_held := _last_held(i, k):
             deck.append(_row(n, 1, last_held))
     deck += ["*STEP", "*STATIC", "*DLOAD", *loaded, "*NODE PRINT,NSET=WATCHED", "U", "*END STEP"]
     return "\n".join(deck) + "\n"
+
+
+def _last_held(i: int, k: int) -> int:
+    """How many of x, y and z, in that order, are held at the node in column `i` and level `k`."""
+    if k == 0:  # the bed is fixed below
+        return 3
+    if k == 1:  # and only moves vertically
+        return 2
+    return 1 if i == 0 else 0  # x = 0 is the plane of symmetry
 
 
 def _row(*values: object) -> str:

@@ -72,21 +72,21 @@ def fit(
     history = read_history(table, columns, join)
     limits = _per_target(ranges, history.columns.targets, "LOW:HIGH")
     with progress() as advance:
-        forecaster, assessment = fit_forecaster(
+        forecaster, backtest = fit_forecaster(
             history, _model_name(model), trial, limits, _settings(epochs), advance
         )
     with writing(output / "model.h5", table) as path:
         forecaster.save(path)
     tables = {
-        "metrics": assessment.metrics,
-        "coverage": assessment.coverage,
-        "importance": assessment.importance,
-        "test_predictions": assessment.predictions,
+        "metrics": backtest.metrics,
+        "coverage": backtest.coverage,
+        "importance": backtest.importance,
+        "test_predictions": backtest.predictions,
     }
     outlook = forecast(forecaster, history, horizon)
-    _finish(output, tables, [table, join], assessment, forecaster, outlook)
-    _show(assessment.metrics.drop(columns="mse"))
-    _show(assessment.coverage)
+    _finish(output, tables, [table, join], backtest, forecaster, outlook)
+    _show(backtest.metrics.drop(columns="mse"))
+    _show(backtest.coverage)
 
 
 @app.command()
@@ -150,10 +150,10 @@ def compare(
     limits = _per_target(ranges, history.columns.targets, "LOW:HIGH")
     models = [_model_name(name) for names in model or ["default"] for name in names.split(",")]
     with progress() as advance:
-        assessment = compare_models(history, models, trial, limits, _settings(epochs), advance)
-    tables = {"metrics": assessment.metrics, "test_predictions": assessment.predictions}
-    _finish(output, tables, [table, join], assessment, None, None)
-    _show(assessment.metrics.drop(columns="mse"))
+        backtest = compare_models(history, models, trial, limits, _settings(epochs), advance)
+    tables = {"metrics": backtest.metrics, "test_predictions": backtest.predictions}
+    _finish(output, tables, [table, join], backtest, None, None)
+    _show(backtest.metrics.drop(columns="mse"))
 
 
 def _model_name(name: str) -> str:
@@ -191,7 +191,7 @@ def _per_target(options: list[str] | None, targets: "Sequence[str]", form: str) 
 
 
 def _finish(folder: Path, tables: dict[str, Any], inputs: list[Path | None], *results: Any) -> None:
-    """Write the tables and the report on `results`: an assessment, a forecaster and an outlook."""
+    """Write the tables and the report on `results`: a backtest, a forecaster and an outlook."""
     from ...datasets.output.tables import write_table
     from ...surrogate.forecast.report import cautions, write_report
 

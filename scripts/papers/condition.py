@@ -76,7 +76,8 @@ def default_on_five_tasks(ltpp: pd.DataFrame, minnesota: pd.DataFrame) -> Iterat
         _, test = fit_forecaster(read_history(table, columns), trial=Trial(test_from=year))
         if columns is MINNESOTA:  # scored where five years of surveys precede the sixth
             years = table[table["YEAR"] >= year - 5].dropna(subset="RQI").groupby("SECNUM")["YEAR"]
-            whole = (years.nunique() == 6).loc[lambda full: full].index.astype(str)
+            surveys = years.nunique()
+            whole = surveys.index[surveys == 6].astype(str)
             test = replace(
                 test, predictions=test.predictions[test.predictions["section"].isin(whole)]
             )

@@ -3,19 +3,19 @@
 from .cases import Trial
 from .forecaster import Forecaster, load_forecaster
 from .grey_markov import grey_markov
-from .history import Columns, History, read_history
+from .history import Columns, ConditionHistory, read_history
 from .models import MODELS
 from .outlook import Outlook, forecast
 from .report import write_report
-from .scores import Assessment
+from .scores import Backtest
 from .trials import compare_models, fit_forecaster
 
 __all__ = [
     "MODELS",
-    "Assessment",
+    "Backtest",
     "Columns",
+    "ConditionHistory",
     "Forecaster",
-    "History",
     "Outlook",
     "Trial",
     "compare_models",

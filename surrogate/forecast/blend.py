@@ -18,7 +18,7 @@ DEFAULT_SHARES = {
 }
 # Moving one share by 1 has to win this many times the best member's squared error, and more if
 # cases are few. A narrow lead in the validation years seldom lasts.
-RELUCTANCE = 1.0
+SHRINKAGE = 1.0
 
 
 @dataclass(frozen=True)
@@ -46,10 +46,12 @@ def choose_shares(errors: pd.DataFrame) -> dict[str, float]:
     matrix = errors[list(DEFAULT_SHARES)].to_numpy()
     sizes = np.linalg.norm(matrix, axis=0)
     matrix = matrix / (max(sizes.min(), 1e-4 * sizes.max()) or 1)
-    pull, heavy = np.sqrt(RELUCTANCE + 100 / len(matrix)), 1e3 * (1 + np.linalg.norm(matrix))
+    # Rows below the errors shrink the shares towards the prior, and make them add up to one.
+    shrinkage = np.sqrt(SHRINKAGE + 100 / len(matrix))
+    sum_penalty = 1e3 * (1 + np.linalg.norm(matrix))
     shares, _ = nnls(
-        np.vstack([matrix, pull * np.eye(len(prior)), np.full(len(prior), heavy)]),
-        np.concatenate([np.zeros(len(matrix)), pull * prior, [heavy]]),
+        np.vstack([matrix, shrinkage * np.eye(len(prior)), np.full(len(prior), sum_penalty)]),
+        np.concatenate([np.zeros(len(matrix)), shrinkage * prior, [sum_penalty]]),
     )
     shares[shares < 0.01] = 0
     named = zip(DEFAULT_SHARES, (shares / shares.sum()).tolist(), strict=True)

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from ...datasets.errors import InputError, suggest
-from .history import History
+from .history import ConditionHistory
 
 TRAINING, VALIDATION, TEST = range(3)
 SPLITS = ("time", "site", "random")
@@ -41,7 +41,7 @@ class Trial:
             )
 
 
-def make_cases(history: History, target: str, trial: Trial) -> pd.DataFrame:
+def make_cases(history: ConditionHistory, target: str, trial: Trial) -> pd.DataFrame:
     """Every survey paired with its section's later ones, in the order of the sections.
 
     Columns: the `site`, the rows `origin` and `end`, the `year` forecast, the `lead` in years, the
@@ -94,7 +94,7 @@ def thinned(cases: pd.DataFrame, seed: int) -> pd.DataFrame:
     return shuffled.groupby("one_step").head(MOST_CASES).sort_index()
 
 
-def relevance(cases: pd.DataFrame) -> np.ndarray:
+def case_weights(cases: pd.DataFrame) -> np.ndarray:
     """How much each case counts, with a mean of one.
 
     Materials and survey methods drift, so old cases fade. The variance of a change grows with its
@@ -114,7 +114,8 @@ def folds(cases: pd.DataFrame, last: np.ndarray) -> list[tuple[np.ndarray, np.nd
     year's weather and survey crew did to every section.
     """
     place = cases["site"].rank(method="first").to_numpy() - 1
-    half = place * min(RUNS, len(cases)) // len(cases) % 2 == 0
+    run = place * min(RUNS, len(cases)) // len(cases)
+    half = run % 2 == 0
     lone_year = np.array_equal(last, cases["year"] == cases["year"].max())
     can_spare = np.bincount(half[~last], minlength=2).min() >= LEAST_CASES
     learnable = ~(last & lone_year & can_spare)

@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from .grey_markov import LEAST_VALUES, grey_markov
-from .history import MAX_CATEGORIES, History
+from .history import MAX_CATEGORIES, ConditionHistory
 
 PAST_SURVEYS = 4
 LONG_AGO = 20  # years since work, for a section with none on record
@@ -29,7 +29,7 @@ class Vocabulary:
     categories: dict[str, list[str]]
 
     @classmethod
-    def learn(cls, history: History, rows: np.ndarray) -> "Vocabulary":
+    def learn(cls, history: ConditionHistory, rows: np.ndarray) -> "Vocabulary":
         """The commonest words in these `rows` of the history."""
 
         def words(column: pd.Series) -> list[str]:
@@ -40,7 +40,11 @@ class Vocabulary:
 
 
 def build_inputs(
-    history: History, target: str, vocabulary: Vocabulary, origin: np.ndarray, year: np.ndarray
+    history: ConditionHistory,
+    target: str,
+    vocabulary: Vocabulary,
+    origin: np.ndarray,
+    year: np.ndarray,
 ) -> pd.DataFrame:
     """The inputs for forecasts of `target` from the rows `origin` to the years `year`."""
     rows = history.rows
@@ -54,7 +58,7 @@ def build_inputs(
     return pd.DataFrame(inputs, dtype=float)
 
 
-def _surveys(history: History, target: str) -> pd.DataFrame:
+def _surveys(history: ConditionHistory, target: str) -> pd.DataFrame:
     """The rows that measure the target. A `life` is a section's time between two works."""
     rows = history.rows.assign(value=history.values[target])
     worked = rows["work"].notna()
@@ -98,14 +102,16 @@ def _neighbours(surveys: pd.DataFrame) -> Inputs:
     ordered = surveys.sort_values(["site", "year", "section"])
     group = ordered.groupby(["site", "year"])
     place, before, size = np.arange(len(ordered)), group.cumcount(), group["year"].transform("size")
+    # The neighbours' condition counts from the section's own. The others are changes already.
+    own_levels = {"value": ordered["value"].to_numpy(), "step": 0.0, "to_mean": 0.0}
     inputs: Inputs = {}
     for reach, label in ((2, "nearest"), (8, "near"), (len(ordered), "site")):
         start = place - np.minimum(before, reach)
         stop = place + np.minimum(size - before, reach + 1)
-        for name in ("value", "step", "to_mean"):
+        for name, own in own_levels.items():
             running = np.concatenate([[0], ordered[name].cumsum()])
-            mean = (running[stop] - running[start]) / (stop - start)
-            inputs["neighbours", "", f"{label} {name}"] = mean - ordered[name] * (name == "value")
+            mean = (running[stop] - running[start]) / np.asarray(stop - start)
+            inputs["neighbours", "", f"{label} {name}"] = pd.Series(mean - own, ordered.index)
     return inputs
 
 
@@ -126,7 +132,11 @@ def _work(
 
 
 def _table(
-    history: History, target: str, vocabulary: Vocabulary, origin: np.ndarray, lead: np.ndarray
+    history: ConditionHistory,
+    target: str,
+    vocabulary: Vocabulary,
+    origin: np.ndarray,
+    lead: np.ndarray,
 ) -> Inputs:
     """Each other column's latest value, with ages and traffic carried on to the forecast year."""
     section, year = history.rows["section"], history.rows["year"]

@@ -12,10 +12,10 @@ from ...datasets.storage.files import PathLike
 from ...datasets.storage.hdf5 import add_arrays, create_store, open_store, read_arrays
 from .blend import Blend, Member, blended_change
 from .features import LATEST, LEAD, Vocabulary, build_inputs
-from .history import Columns, History
+from .history import Columns, ConditionHistory
 from .intervals import Spread
 from .models import MODELS
-from .models.learner import having, work_done
+from .models.learner import with_detail, with_role, work_done
 from .scales import Scale
 
 KIND = "condition forecaster"
@@ -37,16 +37,22 @@ class TargetModel:
     leads: tuple[int, int]
     seen: dict[str, list[float]]
 
-    def inputs(self, history: History, origin: np.ndarray, year: np.ndarray) -> pd.DataFrame:
+    def inputs(
+        self, history: ConditionHistory, origin: np.ndarray, year: np.ndarray
+    ) -> pd.DataFrame:
         """The inputs for forecasts from the rows `origin` to the years `year`."""
         return build_inputs(history, self.scale.name, self.vocabulary, origin, year)
 
-    def predict(self, history: History, origin: np.ndarray, year: np.ndarray) -> np.ndarray:
+    def predict(
+        self, history: ConditionHistory, origin: np.ndarray, year: np.ndarray
+    ) -> np.ndarray:
         """The forecasts, then their lower and their upper limits: (3, case)."""
         blocks = np.array_split(np.arange(len(year)), 1 + len(year) // CASES_AT_ONCE)
         return np.hstack([self._predict(history, origin[rows], year[rows]) for rows in blocks])
 
-    def _predict(self, history: History, origin: np.ndarray, year: np.ndarray) -> np.ndarray:
+    def _predict(
+        self, history: ConditionHistory, origin: np.ndarray, year: np.ndarray
+    ) -> np.ndarray:
         inputs = self.inputs(history, origin, year)
         lead = inputs[LEAD].to_numpy(int)
         near = inputs.copy()
@@ -59,9 +65,10 @@ class TargetModel:
 
     def _further_wear(self, inputs: pd.DataFrame, lead: np.ndarray) -> np.ndarray:
         """Outside the leads of training, wear keeps the mean pace of the nearest one."""
-        work = having(inputs, 0, ["work"])
-        done, ago = work_done(inputs), inputs.loc[:, work & having(inputs, 2, ["years before"])]
-        years = np.minimum(lead, np.where(done, ago + 1, np.inf).min(axis=1, initial=np.inf))
+        work = with_role(inputs, "work")
+        ago = inputs.loc[:, work & with_detail(inputs, "years before")]
+        since_work = np.where(work_done(inputs), ago + 1, np.inf).min(axis=1, initial=np.inf)
+        years = np.minimum(lead, since_work)
         inputs.loc[:, work] = 0.0
         pace = blended_change(self.blend, inputs) / inputs[LEAD].to_numpy()
         pace = np.minimum(pace, 0) if self.scale.falls else np.maximum(pace, 0)

@@ -43,7 +43,7 @@ class Columns:
 
 
 @dataclass(frozen=True)
-class History:
+class ConditionHistory:
     """One row for each section and year, in that order, and `notes` on what was set aside.
 
     `rows` has the columns section (a place in `sections`), year, site and work. `values` has the
@@ -60,7 +60,7 @@ class History:
 
 def read_history(
     table: Table, columns: Columns, join: Table | None = None, plan: Table | None = None
-) -> History:
+) -> ConditionHistory:
     """The history in a CSV or Excel file or a DataFrame.
 
     `join` adds features by section, and by year if it has that column: back-calculated moduli, say.
@@ -93,7 +93,7 @@ def read_history(
     rows, values = _one_row_a_year(keys, values.reindex(keys.index))
     if repeats := int(keys[keys.index < len(frame)].duplicated(["section", "year"]).sum()):
         notes.append(f"{source}: {repeats} rows repeat a section's year, and were averaged.")
-    return History(source, columns, sections, rows, values, tuple(notes))
+    return ConditionHistory(source, columns, sections, rows, values, tuple(notes))
 
 
 def _load(table: Table, role: str) -> pd.DataFrame:
@@ -117,16 +117,21 @@ def _find(frame: pd.DataFrame, name: str) -> str:
     return found
 
 
+def _optional(frame: pd.DataFrame, name: str | None, default: str) -> str:
+    """The column called `name`, or else `default` if the table has it. "" stands for none."""
+    if name is None:
+        return _match(frame, default) or ""
+    return _find(frame, name) if name else ""
+
+
 def _resolve(frame: pd.DataFrame, columns: Columns, notes: list[str]) -> Columns:
     """The columns as the table spells them, with every default filled in."""
     source = frame.attrs["source"]
     section, time = _find(frame, columns.section), _find(frame, columns.time)
     asked = [columns.targets] if isinstance(columns.targets, str) else columns.targets
     targets = tuple(dict.fromkeys(_find(frame, name) for name in asked))
-    site, work = (
-        (_match(frame, usual) or "") if name is None else name and _find(frame, name)
-        for name, usual in ((columns.site, "site"), (columns.maintenance, "maintenance"))
-    )
+    site = _optional(frame, columns.site, "site")
+    work = _optional(frame, columns.maintenance, "maintenance")
     if not targets or section == time or {section, time, site, work} & set(targets):
         raise InputError(f"{source}: give different columns as the section, time and target.")
     traffic = columns.traffic and _find(frame, columns.traffic)
@@ -155,7 +160,16 @@ def _resolve(frame: pd.DataFrame, columns: Columns, notes: list[str]) -> Columns
     if len(features) > MAX_FEATURES:
         raise InputError(f"{source}: name at most {MAX_FEATURES} of its columns as features.")
     text = tuple(name for name in features if name in categories)
-    return Columns(section, time, targets, site, work, traffic, tuple(features), text)
+    return Columns(
+        section,
+        time,
+        targets,
+        site=site,
+        maintenance=work,
+        traffic=traffic,
+        features=tuple(features),
+        categories=text,
+    )
 
 
 def _keys(frame: pd.DataFrame, columns: Columns, notes: list[str]) -> pd.DataFrame:

@@ -55,8 +55,10 @@ class Spread:
         lead = inputs[LEAD].to_numpy(int)
         undamaged = (inputs[LATEST] == scale.perfect).to_numpy(int)
         factor = factors[undamaged, np.minimum(lead, factors.shape[1]) - 1].T
-        ends = damage.to_index(damage.of(forecast) + [[-1], [1]] * factor * self.shape(inputs))
-        low, high = scale.clip(forecast + (ends - forecast) * np.maximum(1, lead / self.reach))
+        margins = [[-1], [1]] * factor * self.shape(inputs)
+        ends = damage.to_index(damage.of(forecast) + margins)
+        widening = np.maximum(1, lead / self.reach)
+        low, high = scale.clip(forecast + (ends - forecast) * widening)
         return np.stack([np.minimum(low, forecast), np.maximum(high, forecast)])
 
 

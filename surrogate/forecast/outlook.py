@@ -9,7 +9,7 @@ import pandas as pd
 from ...datasets.errors import InputError, suggest
 from .cases import MAX_HORIZON
 from .forecaster import Forecaster, TargetModel
-from .history import History, Table, read_history
+from .history import ConditionHistory, Table, read_history
 from .scales import GOOD
 
 # An input is flagged when it lies outside the training range by this share of that range.
@@ -22,7 +22,7 @@ STALE_YEARS = 5
 class Outlook:
     """`forecasts` has a row for each target, section and year; `priorities` ranks the sections."""
 
-    history: History
+    history: ConditionHistory
     forecasts: pd.DataFrame
     priorities: pd.DataFrame
     thresholds: Mapping[str, float]
@@ -30,7 +30,7 @@ class Outlook:
 
 def forecast(
     forecaster: Forecaster,
-    table: Table | History,
+    table: Table | ConditionHistory,
     years: int = 5,
     *,
     plan: Table | None = None,
@@ -46,9 +46,9 @@ def forecast(
     """
     if not 1 <= years <= MAX_HORIZON:
         raise InputError(f"Forecast from 1 to {MAX_HORIZON} years ahead, not {years}.")
-    given = isinstance(table, History)
+    given = isinstance(table, ConditionHistory)
     history = table if given else read_history(table, forecaster.columns, join, plan)
-    history = _respelt(history, forecaster)
+    history = _renamed(history, forecaster)
     surveyed = history.values[list(forecaster.targets)].notna().any(axis=1)
     if not surveyed.any():
         raise InputError(f"{history.source}: no row has a survey. Give the sections' history too.")
@@ -71,7 +71,7 @@ def forecast(
     return Outlook(history, forecasts, priorities, limits)
 
 
-def _respelt(history: History, forecaster: Forecaster) -> History:
+def _renamed(history: ConditionHistory, forecaster: Forecaster) -> ConditionHistory:
     """The history, with its targets and features named as the forecaster names them."""
     ours = [*forecaster.columns.targets, *(forecaster.columns.features or ())]
     if [name.casefold() for name in history.values] != [name.casefold() for name in ours]:
@@ -84,7 +84,7 @@ def _respelt(history: History, forecaster: Forecaster) -> History:
     )
 
 
-def _latest_surveys(history: History, target: str, now: int, oldest: int) -> pd.DataFrame:
+def _latest_surveys(history: ConditionHistory, target: str, now: int, oldest: int) -> pd.DataFrame:
     """For every section, the `row`, `year` and `value` of its last survey; NaN if it has none.
 
     It is `usable` if at most `oldest` years old; otherwise `flag` says why not. It is `current`
@@ -102,7 +102,11 @@ def _latest_surveys(history: History, target: str, now: int, oldest: int) -> pd.
 
 
 def _forecasts(
-    model: TargetModel, history: History, latest: pd.DataFrame, years: range, motorway: bool
+    model: TargetModel,
+    history: ConditionHistory,
+    latest: pd.DataFrame,
+    years: range,
+    motorway: bool,
 ) -> pd.DataFrame:
     cases = latest.loc[latest.index.repeat(len(years))]
     year, known = np.tile(years, len(latest)), cases["usable"].to_numpy()
@@ -121,8 +125,8 @@ def _forecasts(
         found = np.full((3, len(table)), np.nan)
         found[:, known] = model.predict(scenario, origin, year[known])
         if prefix:  # the effect of work that training never saw is unknown
-            strange = history.rows["section"][planned & ~work.isin(model.vocabulary.work)]
-            found[:, cases.index.isin(history.sections[strange])] = np.nan
+            unseen = history.rows["section"][planned & ~work.isin(model.vocabulary.work)]
+            found[:, cases.index.isin(history.sections[unseen])] = np.nan
         table[[prefix + name for name in ("forecast", "low", "high")]] = found.T
         if model.scale.graded:
             table[prefix + "grade"] = model.scale.grades(found[0], motorway)
@@ -132,7 +136,7 @@ def _forecasts(
 
 
 def _flags(
-    model: TargetModel, history: History, origin: np.ndarray, year: np.ndarray
+    model: TargetModel, history: ConditionHistory, origin: np.ndarray, year: np.ndarray
 ) -> np.ndarray:
     """For each case, the ways in which it differs from everything in training."""
     latest = history.values.groupby(history.rows["section"]).ffill().iloc[origin]
@@ -143,8 +147,8 @@ def _flags(
         outside = (latest[name] < low - margin) | (latest[name] > high + margin)
         raised[f"{name} outside the training range"] = outside
     work = history.rows["work"]
-    strange = work.mask(work.isin(model.vocabulary.work)).groupby(history.rows["section"])
-    unknown = {history.columns.maintenance or "": strange.transform("last").iloc[origin]}
+    unseen = work.mask(work.isin(model.vocabulary.work)).groupby(history.rows["section"])
+    unknown = {history.columns.maintenance or "": unseen.transform("last").iloc[origin]}
     for name, categories in model.vocabulary.categories.items():
         unknown[name] = latest[name].mask(latest[name].isin(categories))
     flags = np.full(len(origin), "", object)

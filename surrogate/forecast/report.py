@@ -1,5 +1,7 @@
 """The pages of a test and of an outlook."""
 
+import math
+
 import numpy as np
 import pandas as pd
 
@@ -9,7 +11,7 @@ from ...datasets.storage.files import PathLike
 from .forecaster import Forecaster
 from .intervals import LEAST_CASES
 from .outlook import Outlook
-from .scores import Assessment
+from .scores import Backtest
 
 POOR_COVERAGE = 0.8
 SPLITS = {
@@ -22,19 +24,19 @@ SPLITS = {
 
 def write_report(
     path: PathLike,
-    assessment: Assessment | None = None,
+    backtest: Backtest | None = None,
     forecaster: Forecaster | None = None,
     outlook: Outlook | None = None,
 ) -> None:
     """Write one self-contained page about whichever of the three are given."""
-    if (subject := assessment or outlook) is None:
-        raise ValueError("A report needs an assessment or an outlook.")
+    if (subject := backtest or outlook) is None:
+        raise ValueError("A report needs a backtest or an outlook.")
     history = subject.history
     sections: dict[str, list[Block]] = {
-        "Read first": [Note(n) for n in cautions(assessment, outlook)]
+        "Read first": [Note(n) for n in cautions(backtest, outlook)]
     }
-    if assessment:
-        sections |= _tested(assessment)
+    if backtest:
+        sections |= _tested(backtest)
     if outlook:
         sections["Deterioration"] = [_curves(outlook, name) for name in history.columns.targets]
         sections["What to repair first"] = _priorities(outlook)
@@ -50,17 +52,17 @@ def write_report(
     write_page(path, "Condition forecast", subtitle, sections)
 
 
-def cautions(assessment: Assessment | None, outlook: Outlook | None) -> list[str]:
+def cautions(backtest: Backtest | None, outlook: Outlook | None) -> list[str]:
     """What the user should know before trusting the figures."""
     notes = [
-        note for subject in (assessment or outlook,) if subject for note in subject.history.notes
+        note for subject in (backtest or outlook,) if subject for note in subject.history.notes
     ]
-    if assessment:
-        first = assessment.metrics.groupby("target").head(1).query("skill < 0")
+    if backtest:
+        first = backtest.metrics.groupby("target").head(1).query("skill < 0")
         for model, target in zip(first["model"], first["target"], strict=True):
             notes.append(f"For {target}, {model} did worse in the test than the last value.")
-    if assessment and assessment.intervals is not None:
-        poor = assessment.coverage.query(f"cases >= {LEAST_CASES} and coverage < {POOR_COVERAGE}")
+    if backtest and backtest.intervals is not None:
+        poor = backtest.coverage.query(f"cases >= {LEAST_CASES} and coverage < {POOR_COVERAGE}")
         for target, least in poor.groupby("target", sort=False)["coverage"].min().items():
             notes.append(
                 f"For {target}, the 90% intervals held as few as {least:.0%} of the test surveys. "
@@ -81,32 +83,32 @@ def cautions(assessment: Assessment | None, outlook: Outlook | None) -> list[str
     return notes
 
 
-def _tested(assessment: Assessment) -> dict[str, list[Block]]:
-    years = assessment.predictions["year"]
+def _tested(backtest: Backtest) -> dict[str, list[Block]]:
+    years = backtest.predictions["year"]
     sections: dict[str, list[Block]] = {
         "Accuracy": [
             f"Each test survey, from {years.min()} to {years.max()}, was forecast from the one "
-            f"before it, knowing the maintenance between them. {SPLITS[assessment.trial.split]} "
+            f"before it, knowing the maintenance between them. {SPLITS[backtest.trial.split]} "
             "Skill is the share by which RMSE is below that of the last value. MAPE leaves out "
             "values of zero.",
-            assessment.metrics.drop(columns="mse"),
-            *(_parity(assessment, name) for name in assessment.history.columns.targets),
+            backtest.metrics.drop(columns="mse"),
+            *(_parity(backtest, name) for name in backtest.history.columns.targets),
         ]
     }
-    if assessment.importance is not None:
+    if backtest.importance is not None:
         sections["Intervals"] = [
             "The share of test surveys inside the 90% intervals, and their mean width.",
-            assessment.coverage,
+            backtest.coverage,
         ]
-        targets = assessment.importance.groupby("target", sort=False)
+        targets = backtest.importance.groupby("target", sort=False)
         sections["What drives the forecast"] = [_drivers(str(name), rows) for name, rows in targets]
     return sections
 
 
-def _parity(assessment: Assessment, target: str) -> Picture:
-    cases = assessment.predictions[assessment.predictions["target"] == target]
-    models = assessment.models
-    figure, axes = new_figure(-(-len(models) // 4), 4, height=2.5, sharex=True, sharey=True)
+def _parity(backtest: Backtest, target: str) -> Picture:
+    cases = backtest.predictions[backtest.predictions["target"] == target]
+    models = backtest.models
+    figure, axes = new_figure(math.ceil(len(models) / 4), 4, height=2.5, sharex=True, sharey=True)
     for panel, model in zip(axes, models, strict=False):
         panel.plot(cases["measured"], cases[model], ".", markersize=3, alpha=0.4)
         panel.axline((cases["measured"].mean(),) * 2, slope=1, color=COLOURS[-1], linewidth=0.8)

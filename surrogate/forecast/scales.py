@@ -35,7 +35,12 @@ class Scale:
         falls = bool(_words(name) & set(GRADED) or np.sign(wear).sum() < 0)
         if limits is None:
             percent = _words(name) & {"%", "pct", "percent"}
-            tops = (100,) if percent else (1, 5, 10, 100) if falls else ()
+            if percent:
+                tops = (100,)
+            elif falls:
+                tops = (1, 5, 10, 100)
+            else:
+                tops = ()
             high = next((top for top in tops if most <= top), np.inf)
             limits = (0 if least >= 0 else -np.inf, high)
         if not limits[0] <= least <= most <= limits[1]:

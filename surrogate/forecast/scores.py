@@ -8,7 +8,7 @@ import pandas as pd
 from ..metrics import METRICS, rmse
 from .blend import Blend, blended_change
 from .cases import Trial
-from .history import History
+from .history import ConditionHistory
 from .models import Examples
 
 SHUFFLED_CASES = 3000
@@ -21,14 +21,14 @@ ROLES = {
 
 
 @dataclass(frozen=True)
-class Assessment:
+class Backtest:
     """The test of some models.
 
     `predictions` has a row for each one-step test case, and after `measured` a column for each
     model. A fitted forecaster adds its `intervals` at every lead, and its inputs' `importance`.
     """
 
-    history: History
+    history: ConditionHistory
     trial: Trial
     predictions: pd.DataFrame
     intervals: pd.DataFrame | None = None

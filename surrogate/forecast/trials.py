@@ -19,20 +19,20 @@ from .cases import (
     TRAINING,
     VALIDATION,
     Trial,
+    case_weights,
     folds,
     lead_range,
     make_cases,
-    relevance,
     rows_spanned,
     thinned,
 )
 from .features import LATEST, LEAD, Vocabulary, build_inputs
 from .forecaster import Forecaster, TargetModel
-from .history import History
+from .history import ConditionHistory
 from .intervals import Outcomes, calibrate
 from .models import BASELINES, MODELS, Examples, Learner
 from .scales import Scale
-from .scores import Assessment, importance
+from .scores import Backtest, importance
 
 Limits = Mapping[str, tuple[float, float]]
 Progress = Callable[[str, float], None] | None
@@ -40,13 +40,13 @@ Step = TypeVar("Step")
 
 
 def compare_models(
-    history: History,
+    history: ConditionHistory,
     models: Sequence[str] = ("default",),
     trial: Trial | None = None,
     limits: Limits | None = None,
     settings: Mapping[str, Learner] | None = None,
     progress: Progress = None,
-) -> Assessment:
+) -> Backtest:
     """Test `models`, named as in `MODELS` or "default", beside the baselines on the same cases.
 
     `limits` gives a target's range. `settings` replaces entries of `MODELS`.
@@ -56,19 +56,19 @@ def compare_models(
         for target in history.columns.targets:
             task = _Task(history, target, trial, (limits or {}).get(target), progress)
             tests.append(_test(task, models, MODELS | dict(settings or {})).predictions)
-    return Assessment(history, trial, pd.concat(tests, ignore_index=True))
+    return Backtest(history, trial, pd.concat(tests, ignore_index=True))
 
 
 def fit_forecaster(
-    history: History,
+    history: ConditionHistory,
     model: str = "default",
     trial: Trial | None = None,
     limits: Limits | None = None,
     settings: Mapping[str, Learner] | None = None,
     progress: Progress = None,
-) -> tuple[Forecaster, Assessment]:
+) -> tuple[Forecaster, Backtest]:
     """A forecaster fitted to the whole history, and how its method did in the `trial`."""
-    trial, targets, tests, bands, drivers = trial or Trial(), {}, [], [], []
+    trial, targets, tests, intervals, importances = trial or Trial(), {}, [], [], []
     with threadpool_limits(1, "blas"):
         for target in history.columns.targets:
             task = _Task(history, target, trial, (limits or {}).get(target), progress)
@@ -76,18 +76,18 @@ def fit_forecaster(
             blend, known = test.blends[model], test.cases.query(f"part < {TEST}")
             tested = _calibrated(task, known, test.scale, test.vocabulary, blend)
             tests.append(test.predictions)
-            bands.append(_intervals(task, test.cases, tested))
+            intervals.append(_intervals(task, test.cases, tested))
             steps = test.cases.query(f"part == {TEST} and one_step")
             examples = task.examples(steps, tested.vocabulary)
-            drivers.append(importance(tested.blend, examples, target, trial.seed))
+            importances.append(importance(tested.blend, examples, target, trial.seed))
             targets[target] = _refitted(task, test.cases, blend)
-    tables = (pd.concat(parts, ignore_index=True) for parts in (tests, bands, drivers))
-    return Forecaster(history.columns, targets), Assessment(history, trial, *tables)
+    tables = (pd.concat(parts, ignore_index=True) for parts in (tests, intervals, importances))
+    return Forecaster(history.columns, targets), Backtest(history, trial, *tables)
 
 
 @dataclass(frozen=True)
 class _Task:
-    history: History
+    history: ConditionHistory
     target: str
     trial: Trial
     limits: tuple[float, float] | None
@@ -102,7 +102,7 @@ class _Task:
         """Examples to learn from."""
         cases = thinned(cases, self.trial.seed)
         examples = self.examples(cases, vocabulary)
-        return replace(examples, relevance=relevance(cases), perfect=scale.perfect)
+        return replace(examples, sample_weight=case_weights(cases), perfect=scale.perfect)
 
     def learn(self, cases: pd.DataFrame) -> tuple[Scale, Vocabulary]:
         """The scale and the vocabulary, from the rows of these cases alone."""
@@ -126,12 +126,12 @@ class _Task:
         )
 
     def stage(self, doing: str, steps: Sequence[Step]) -> Iterator[Step]:
-        """The `steps`, with progress told after each."""
-        tell = self.progress or (lambda *_: None)
+        """The `steps`, with progress reported after each."""
+        report = self.progress or (lambda *_: None)
         for done, step in enumerate(steps):
-            tell(f"{doing} {self.target}", done / len(steps))
+            report(f"{doing} {self.target}", done / len(steps))
             yield step
-        tell(f"{doing} {self.target}", 1.0)
+        report(f"{doing} {self.target}", 1.0)
 
 
 @dataclass(frozen=True)

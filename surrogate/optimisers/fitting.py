@@ -116,11 +116,11 @@ def keep_best(
 ) -> Fit:
     """Follow up to `limit` steps (model, training loss, validation loss), and keep the best."""
     best, least, curves = None, np.inf, []
-    for model, *losses in islice(steps, limit):
-        curves.append(losses)
-        if losses[1] < least:
-            best, least = model, losses[1]
-        if not np.isfinite(losses).all():
+    for model, training_loss, validation_loss in islice(steps, limit):
+        curves.append([training_loss, validation_loss])
+        if validation_loss < least:
+            best, least = model, validation_loss
+        if not np.isfinite(curves[-1]).all():
             break
         if progress:
             progress(len(curves) / limit)

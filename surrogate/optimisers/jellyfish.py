@@ -36,19 +36,22 @@ class JellyfishSearch:
         """The next positions; a jellyfish that leaves the box comes in at the opposite side."""
         here, count = members.best, self.population
         draws = jax.random.uniform(key, (5 * count + len(low),), here.dtype)
-        clock, attraction, mood, pick, shift = draws[: 5 * count].reshape(5, count, 1)
+        control_draw, attraction, motion_draw, partner_draw, shift = draws[: 5 * count].reshape(
+            5, count, 1
+        )
         # One row of draws, shifted round for each jellyfish, is as uniform as a row for each.
         stride = shift + draws[5 * count :]
         stride -= jnp.floor(stride)
-        control = jnp.abs((1 - time) * (2 * clock - 1))  # eq. 13
+        control = jnp.abs((1 - time) * (2 * control_draw - 1))  # eq. 13
 
         current = members.leader - DISTRIBUTION * attraction * here.mean(axis=0)  # eq. 5
         passive = MOTION * (high - low)  # eq. 8
-        other = (jnp.arange(count) + 1 + (pick[:, 0] * (count - 1)).astype(int)) % count
+        skipped = (partner_draw[:, 0] * (count - 1)).astype(int)
+        other = (jnp.arange(count) + 1 + skipped) % count  # any jellyfish but itself
         towards = jnp.where(members.cost >= members.cost[other], 1, -1)[:, None]
         active = towards * (here[other] - here)  # eq. 12
 
-        in_swarm = jnp.where(mood > 1 - control, passive, active)
+        in_swarm = jnp.where(motion_draw > 1 - control, passive, active)
         moved = here + stride * jnp.where(control >= CURRENT_THRESHOLD, current, in_swarm)
         # Whole widths are taken off, so that a position inside the box loses no digits.
         width = jnp.where(high > low, high - low, 1)

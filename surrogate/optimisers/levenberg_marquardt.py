@@ -8,6 +8,7 @@ and r_vv is the second derivative of r along v, which bends the step along a cur
 weight decay joins the loss.
 """
 
+import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
@@ -36,11 +37,11 @@ from .fitting import (
 )
 
 MAX_WEIGHTS = 5000
-FIRST_DAMPING, LEAST_DAMPING, MOST_DAMPING = 0.1, 1e-14, 1e4
+FIRST_DAMPING, MIN_DAMPING, MAX_DAMPING = 0.1, 1e-14, 1e4
 # Validation loss over training loss, at which a part of the samples has nothing more to teach.
 OVERFIT = 1.3
 # A step whose acceleration is larger than this, against its velocity, is not trusted.
-MOST_BEND = 0.75
+MAX_ACCELERATION = 0.75
 # The inverse variance of a normal prior on the weights. It gives a decay that falls with the loss
 # (MacKay 1992), and keeps the network smooth where samples are few.
 PRIOR = 10.0
@@ -96,27 +97,30 @@ class LevenbergMarquardt:
         damping, done = FIRST_DAMPING, 0
         for stage, size in enumerate(sizes, 1):
             rows, damping = order[:size], min(damping, FIRST_DAMPING)
-            losses, checks = [mean_loss(model, training, rows, float)], []
-            while damping < MOST_DAMPING:
+            losses, validation_losses = [mean_loss(model, training, rows, float)], []
+            while damping < MAX_DAMPING:
                 model, loss, damping = _step(model, losses[-1], damping, training, rows)
                 losses.append(loss)
-                checks.append(mean_loss(model, validation, dtype=float))
-                yield model, loss, checks[-1]
+                validation_losses.append(mean_loss(model, validation, dtype=float))
+                yield model, loss, validation_losses[-1]
                 done += 1
                 if size < len(training):
                     overdue = done >= self.iterations * stage / len(sizes)
-                    if overdue or checks[-1] > OVERFIT * loss or stalled(checks, 3, 0.02):
+                    overfitted = validation_losses[-1] > OVERFIT * loss
+                    if overdue or overfitted or stalled(validation_losses, 3, 0.02):
                         break
-                # On exact data a few outliers can hold up the validation loss for a while.
-                elif stalled(checks, self.patience, self.tolerance) and stalled(
-                    losses, self.patience, 0.1
-                ):
-                    break
+                else:
+                    # On exact data a few outliers can hold up the validation loss for a while.
+                    training_stalled = stalled(losses, self.patience, 0.1)
+                    if training_stalled and stalled(
+                        validation_losses, self.patience, self.tolerance
+                    ):
+                        break
 
 
 def _growing_sizes(least: int, total: int) -> list[int]:
     """Sample counts that double from about `least` up to `total`, in whole chunks."""
-    sizes = [-(-least // chunk_size()) * chunk_size()]
+    sizes = [math.ceil(least / chunk_size()) * chunk_size()]
     while 1.5 * sizes[-1] < total:
         sizes.append(2 * sizes[-1])
     return [*sizes[:-1], total]
@@ -135,7 +139,7 @@ def _step(
     outputs = samples.targets.shape[1]
     weights, decay = model.flatten(), PRIOR * loss / len(rows)
     curvature, gradient = mean(gauss_newton), mean(_gradient) + decay * weights
-    while damping < MOST_DAMPING:
+    while damping < MAX_DAMPING:
         try:
             factor = scipy.linalg.cho_factor(
                 curvature + (damping + decay) * np.eye(model.size), check_finite=False
@@ -144,12 +148,16 @@ def _step(
             damping *= 10
             continue
         velocity = -scipy.linalg.cho_solve(factor, gradient, check_finite=False)
-        acceleration = -scipy.linalg.cho_solve(factor, mean(_bend, velocity), check_finite=False)
-        if np.linalg.norm(acceleration) <= MOST_BEND * np.linalg.norm(velocity):
-            trial = model.with_weights(moved := weights + velocity + acceleration / 2)
-            lower = mean_loss(trial, samples, rows, float)
-            if outputs * (loss - lower) > decay * (moved @ moved - weights @ weights):
-                return trial, lower, max(damping / 3, LEAST_DAMPING)
+        acceleration = -scipy.linalg.cho_solve(
+            factor, mean(_acceleration_term, velocity), check_finite=False
+        )
+        if np.linalg.norm(acceleration) <= MAX_ACCELERATION * np.linalg.norm(velocity):
+            moved = weights + velocity + acceleration / 2
+            candidate = model.with_weights(moved)
+            new_loss = mean_loss(candidate, samples, rows, float)
+            added_penalty = decay * (moved @ moved - weights @ weights)
+            if outputs * (loss - new_loss) > added_penalty:
+                return candidate, new_loss, max(damping / 3, MIN_DAMPING)
         damping *= 2
     return model, loss, damping
 
@@ -161,7 +169,7 @@ def _gradient(model: MLP, chunk: Chunk) -> Array:
 
 
 @jax.jit
-def _bend(model: MLP, velocity: Array, chunk: Chunk) -> Array:
+def _acceleration_term(model: MLP, velocity: Array, chunk: Chunk) -> Array:
     """Jᵀr_vv."""
 
     def slope(at: MLP) -> Array:

@@ -8,7 +8,16 @@ import pandas as pd
 
 from ..features import LATEST, LEAD, RATE
 from .huber import huber_slopes
-from .learner import Examples, Learner, Weights, best_of, encode, having, learn_encoding, work_done
+from .learner import (
+    Examples,
+    Learner,
+    Weights,
+    best_of,
+    encode,
+    learn_encoding,
+    with_role,
+    work_done,
+)
 
 
 @dataclass(frozen=True)
@@ -39,14 +48,16 @@ class Ridge(Learner):
     huber: float = 2.0
 
     def tuned(self, training: Examples, validation: Examples, seed: int) -> Self:
-        trials = [replace(self, penalty=self.penalty * factor) for factor in (2.5, 1, 0.25, 0.01)]
-        return best_of(trials, training, validation, seed)
+        candidates = [
+            replace(self, penalty=self.penalty * factor) for factor in (2.5, 1, 0.25, 0.01)
+        ]
+        return best_of(candidates, training, validation, seed)
 
     def fit(self, examples: Examples, seed: int) -> Weights:
         encoding = learn_encoding(examples.inputs)
         terms = _terms(encoding, examples.inputs)
         penalty = self.penalty * len(terms)
-        slopes = huber_slopes(terms, examples.change, examples.relevance, penalty, self.huber)
+        slopes = huber_slopes(terms, examples.change, examples.sample_weight, penalty, self.huber)
         return [encoding, slopes]
 
     def predict(self, weights: Weights, inputs: pd.DataFrame) -> np.ndarray:
@@ -59,7 +70,7 @@ def _terms(encoding: np.ndarray, inputs: pd.DataFrame) -> np.ndarray:
     lead, latest = (inputs.columns.get_loc(name) for name in (LEAD, LATEST))
     # Work takes away a share of the damage: a strong effect, which is hardly shrunk.
     damage = (inputs[LATEST] - encoding[-2, latest]) / encoding[-1, latest]
-    past = scaled[:, having(inputs, 0, ["history"])]
+    past = scaled[:, with_role(inputs, "history")]
     state = np.column_stack([np.full(len(inputs), 30), 30 * damage, 1.5 * past])
     by_work = [kind[:, None] * state for kind in work_done(inputs).T]
     return np.column_stack(

@@ -12,7 +12,7 @@ from ....datasets.errors import InputError
 from ...mlp import MLP
 from ...optimisers import Adam, GradientDescent, LevenbergMarquardt, Optimiser
 from ..features import LATEST
-from .learner import Examples, best_of, encode, having, learn_encoding
+from .learner import Examples, best_of, encode, learn_encoding, with_role
 from .neural import Neural, dense_layers, plain_inputs, relu_layers
 
 # The paper tried seven pairs of 16, 32 and 64 units, and names only the two that won.
@@ -38,7 +38,7 @@ class Perceptron(Neural):
         return GradientDescent(0.01, epochs=self.epochs, halvings=0)
 
     def choose(self, examples: Examples) -> np.ndarray:
-        if not (features := having(examples.inputs, 0, ["table"])).any():
+        if not (features := with_role(examples.inputs, "table")).any():
             raise InputError("This model needs feature columns, such as age and traffic. Add some.")
         return np.flatnonzero(features)
 
@@ -87,8 +87,8 @@ class Ann(ReluEnsemble):
         return strongest_inputs(examples, self.factors)
 
     def tuned(self, training: Examples, validation: Examples, seed: int) -> Self:
-        trials = [replace(self, hidden=hidden, grid=()) for hidden in self.grid]
-        return best_of(trials, training, validation, seed) if trials else self
+        candidates = [replace(self, hidden=hidden, grid=()) for hidden in self.grid]
+        return best_of(candidates, training, validation, seed) if candidates else self
 
 
 def strongest_inputs(examples: Examples, count: int) -> np.ndarray:

@@ -8,7 +8,7 @@ REWEIGHTINGS = 4
 def huber_slopes(
     terms: np.ndarray,
     change: np.ndarray,
-    relevance: np.ndarray | None,
+    sample_weight: np.ndarray | None,
     penalty: float,
     huber: float = 2.0,
 ) -> np.ndarray:
@@ -18,12 +18,12 @@ def huber_slopes(
     count linearly.
     """
     shrinkage = np.diag([0] + [penalty] * (terms.shape[1] - 1))
-    relevance = np.ones(len(terms)) if relevance is None else relevance
-    trust, slopes = relevance, np.zeros(terms.shape[1])
+    sample_weight = np.ones(len(terms)) if sample_weight is None else sample_weight
+    robust_weight, slopes = sample_weight, np.zeros(terms.shape[1])
     for _ in range(REWEIGHTINGS):
-        weighted = terms.T * trust
+        weighted = terms.T * robust_weight
         slopes = np.linalg.solve(weighted @ terms + shrinkage, weighted @ change)
         error = np.abs(change - terms @ slopes) + 1e-12
-        typical = np.sqrt(np.mean(relevance * error**2))
-        trust = relevance * np.minimum(1, huber * typical / error)
+        typical = np.sqrt(np.mean(sample_weight * error**2))
+        robust_weight = sample_weight * np.minimum(1, huber * typical / error)
     return slopes

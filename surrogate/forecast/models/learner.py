@@ -18,13 +18,13 @@ Weights = list[np.ndarray]
 class Examples:
     """The `inputs` of some cases, section by section, and the `change` that followed.
 
-    `relevance` is how much each case should count, with a mean of one. `perfect` is the index of
-    an undamaged road, or infinite if it has none.
+    `sample_weight` is how much each case should count, with a mean of one. `perfect` is the index
+    of an undamaged road, or infinite if it has none.
     """
 
     inputs: pd.DataFrame
     change: np.ndarray
-    relevance: np.ndarray | None = None
+    sample_weight: np.ndarray | None = None
     perfect: float = np.inf
 
 
@@ -49,14 +49,16 @@ Settings = TypeVar("Settings", bound=Learner)
 
 
 def best_of(
-    trials: Sequence[Settings], training: Examples, validation: Examples, seed: int
+    candidates: Sequence[Settings], training: Examples, validation: Examples, seed: int
 ) -> Settings:
-    """The one of `trials` with the least validation error."""
+    """The one of `candidates` with the least validation error."""
 
-    def error(trial: Settings) -> float:
-        return mse(validation.change, trial.predict(trial.fit(training, seed), validation.inputs))
+    def error(candidate: Settings) -> float:
+        return mse(
+            validation.change, candidate.predict(candidate.fit(training, seed), validation.inputs)
+        )
 
-    return min(trials, key=error)
+    return min(candidates, key=error)
 
 
 def learn_encoding(inputs: pd.DataFrame) -> np.ndarray:
@@ -76,11 +78,16 @@ def encode(encoding: np.ndarray, inputs: pd.DataFrame) -> np.ndarray:
     return ((values - centre) / scale).astype(np.float32)
 
 
-def having(inputs: pd.DataFrame, level: int, labels: Sequence[str]) -> np.ndarray:
-    """Which inputs have one of these `labels` as their role (`level` 0) or detail (2)."""
-    return inputs.columns.get_level_values(level).isin(labels)
+def with_role(inputs: pd.DataFrame, *roles: str) -> np.ndarray:
+    """Which of the `inputs`, named (role, source, detail), have one of these `roles`."""
+    return inputs.columns.get_level_values(0).isin(roles)
+
+
+def with_detail(inputs: pd.DataFrame, detail: str) -> np.ndarray:
+    """Which of the `inputs`, named (role, source, detail), have this `detail`."""
+    return inputs.columns.get_level_values(2).isin([detail])
 
 
 def work_done(inputs: pd.DataFrame) -> np.ndarray:
     """(case, kind): whether each kind of work falls between the latest survey and the forecast."""
-    return inputs.loc[:, having(inputs, 0, ["work"]) & having(inputs, 2, ["done"])].to_numpy()
+    return inputs.loc[:, with_role(inputs, "work") & with_detail(inputs, "done")].to_numpy()

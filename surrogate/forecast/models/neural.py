@@ -16,7 +16,7 @@ from ...optimisers import Optimiser, Samples
 from ...optimisers.fitting import chunk_size
 from ...scaling import Scaling
 from ..features import LATEST
-from .learner import Examples, Learner, Weights, encode, having, learn_encoding
+from .learner import Examples, Learner, Weights, encode, learn_encoding, with_role
 
 
 @dataclass(frozen=True)
@@ -62,8 +62,9 @@ class Neural(Learner):
         data = self.samples(weights, examples.inputs, examples.change)
         # Runs of cases are held out, since those of one section are much alike.
         run = np.arange(len(data)) * min(140, len(data)) // len(data)
+        folds = min(7, len(data))
         for copy in range(self.copies):
-            held = run % min(7, len(data)) == copy % min(7, len(data))
+            held = run % folds == copy % folds
             parts = (Samples(data.inputs[rows], data.targets[rows]) for rows in (~held, held))
             network = self.build(data.inputs.shape[-1], seed + copy)
             fit = self.optimiser().fit(network, *parts, key=jax.random.key(seed + copy))
@@ -90,7 +91,7 @@ class Neural(Learner):
 
 def plain_inputs(inputs: pd.DataFrame) -> np.ndarray:
     """The places of the inputs that the papers have: no neighbours, and one survey."""
-    plain = having(inputs, 0, ["lead", "work", "table"])
+    plain = with_role(inputs, "lead", "work", "table")
     plain[inputs.columns.get_loc(LATEST)] = True
     return np.flatnonzero(plain)
 

@@ -17,7 +17,7 @@ from ...optimisers import Adam, Minimum, Optimiser, ParticleSwarm, Samples, mini
 from ...optimisers.first_order import descend, start
 from ...optimisers.fitting import Chunk, residuals
 from ..features import LEAD
-from .learner import Examples, having
+from .learner import Examples, with_role
 from .neural import Neural, affine
 
 WINDOW, BATCH = 5, 32
@@ -60,7 +60,7 @@ class Recurrent(Neural):
         return self
 
     def choose(self, examples: Examples) -> np.ndarray:
-        return np.flatnonzero(having(examples.inputs, 0, ["work", "table"]))
+        return np.flatnonzero(with_role(examples.inputs, "work", "table"))
 
     def arrange(self, inputs: pd.DataFrame, scaled: np.ndarray, chosen: np.ndarray) -> np.ndarray:
         def column(*name: str) -> np.ndarray:
@@ -104,7 +104,8 @@ def _starting_weights(inputs: int, units: int, gates: int, seed: int) -> tuple[n
     """Keras's choices: orthogonal recurrence, no bias, and a forget gate that starts open."""
     random = np.random.default_rng(seed)
     entry = glorot(random, gates * units, inputs + 1)
-    entry[:, -1] = np.arange(gates * units) // units == 1
+    is_forget_gate = np.arange(gates * units) // units == 1
+    entry[:, -1] = is_forget_gate
     recurrence = np.linalg.qr(random.normal(size=(gates * units, units)))[0].T
     return entry, recurrence, glorot(random, 1, units + 1)
 
@@ -118,13 +119,13 @@ def _recur(weights: Any, window: Array, key: Any = None, dropout: Any = 0.0) -> 
         if len(sums) == len(state):
             state = jax.nn.relu(sums)
         else:
-            admit, keep, candidate, show = jnp.split(sums, 4)
-            memory = _gate(keep) * memory + _gate(admit) * jax.nn.relu(candidate)
-            state = _gate(show) * jax.nn.relu(memory)
+            input_gate, forget_gate, candidate, output_gate = jnp.split(sums, 4)
+            memory = _sigmoid(forget_gate) * memory + _sigmoid(input_gate) * jax.nn.relu(candidate)
+            state = _sigmoid(output_gate) * jax.nn.relu(memory)
     return affine(head, drop(state, dropout, key))
 
 
-def _gate(x: Array) -> Array:
+def _sigmoid(x: Array) -> Array:
     """The logistic function, by way of tanh, which is the quicker on a CPU."""
     return 0.5 + 0.5 * jnp.tanh(0.5 * x)
 

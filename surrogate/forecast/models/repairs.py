@@ -9,7 +9,7 @@ from .learner import work_done
 
 
 def learn_repairs(
-    inputs: pd.DataFrame, damage: np.ndarray, growth: np.ndarray, relevance: np.ndarray | None
+    inputs: pd.DataFrame, damage: np.ndarray, growth: np.ndarray, sample_weight: np.ndarray | None
 ) -> np.ndarray:
     """(2, kind): the amount and the share, from the cases' `damage` and its `growth`."""
     unit = damage.std() or 1.0
@@ -17,7 +17,7 @@ def learn_repairs(
     # Ordinary wear is fitted alongside, so that it is not put down to the work.
     wear = [state, state * inputs[[LEAD]].to_numpy()]
     terms = np.hstack([*wear, *(state * done[:, None] for done in work_done(inputs).T)])
-    slopes = huber_slopes(terms, growth, relevance, penalty=1.0).reshape(-1, 2)[len(wear) :]
+    slopes = huber_slopes(terms, growth, sample_weight, penalty=1.0).reshape(-1, 2)[len(wear) :]
     return (slopes / [1, unit]).T
 
 

@@ -34,12 +34,12 @@ class _Trees(Learner):
         """Each tree's features, thresholds, left and right children, and values to add up."""
 
     def grow(
-        self, inputs: pd.DataFrame, values: np.ndarray, relevance: np.ndarray | None, seed: int
+        self, inputs: pd.DataFrame, values: np.ndarray, sample_weight: np.ndarray | None, seed: int
     ) -> Weights:
         """Trees whose `sum_of_trees` predicts `values`."""
         encoding, model = learn_encoding(inputs), self.estimator(seed)
         with threadpool_limits(1, "openmp"):  # its threads wait for each other on a busy machine
-            model.fit(encode(encoding, inputs), values, relevance)
+            model.fit(encode(encoding, inputs), values, sample_weight)
         return [encoding, *_joined(self.nodes(model))]
 
     def fit(self, examples: Examples, seed: int) -> Weights:
@@ -47,9 +47,9 @@ class _Trees(Learner):
         latest = inputs[LATEST].to_numpy()
         before = damage.of(latest)
         growth = damage.of(latest + examples.change) - before
-        repairs = learn_repairs(inputs, before, growth, examples.relevance)
+        repairs = learn_repairs(inputs, before, growth, examples.sample_weight)
         wear = growth - repaired(repairs, inputs, before)
-        return [np.array(damage), repairs, *self.grow(inputs, wear, examples.relevance, seed)]
+        return [np.array(damage), repairs, *self.grow(inputs, wear, examples.sample_weight, seed)]
 
     def predict(self, weights: Weights, inputs: pd.DataFrame) -> np.ndarray:
         damage, repairs, trees = Damage(*weights[0]), weights[1], weights[2:]

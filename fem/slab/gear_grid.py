@@ -13,11 +13,11 @@ from .system import System
 
 # Far from the gear, readings fade to nothing. Their peak counts as no less than this share of what
 # the same load gives beside a sensor.
-_FAINTEST = 0.05
+_PEAK_FLOOR = 0.05
 
 
 @dataclass(frozen=True, eq=False)
-class Trial:
+class GearGrid:
     """Maps from displacements to the work of a unit gear at each position, and to the channels."""
 
     system: System
@@ -31,7 +31,7 @@ class Trial:
         # Plate theory's strain P/(E h²), and Westergaard's deflection P/(8 k l²).
         strain, deflection = 1 / thickness**2, 1 / (8 * math.sqrt(ratios[0] * thickness**3 / 12))
         is_strain = np.arange(self.channels.shape[0]) < self.strains
-        return _FAINTEST * np.where(is_strain, strain, deflection)
+        return _PEAK_FLOOR * np.where(is_strain, strain, deflection)
 
     def peaks(self, ratios: np.ndarray, readings: np.ndarray) -> np.ndarray:
         """For `readings` (position, channel), the peak strain or deflection at that position."""
@@ -56,31 +56,35 @@ class Trial:
         centre = np.exp(box.mean(axis=0))
         factor = self.system.factorise(centre)
         # A gear that stands still is one load. Otherwise the sensors are the fewer, by reciprocity.
-        still = self.tyres.shape[0] == 1
-        sources, probes = (self.tyres, self.channels) if still else (self.channels, self.tyres)
-        count, each = sources.shape[0], 1 if still else 4
+        stationary = self.tyres.shape[0] == 1
+        sources, probes = (self.tyres, self.channels) if stationary else (self.channels, self.tyres)
+        count = sources.shape[0]
+        per_draw = 1 if stationary else 4
         # Every source must have had its turn since the last large correction.
-        order, calm = random.permutation(count), 0
-        loads, seen = basis.project(sources), basis.project(probes)
-        while calm < count:
+        order, converged = random.permutation(count), 0
+        loads, probed = basis.project(sources), basis.project(probes)
+        while converged < count:
             # Half of the draws fall on the box's faces, where the errors are largest.
-            shares = random.uniform(-0.5, 1.5, (8, 3)).clip(0, 1)
-            draws = np.exp(box[0] + (box[1] - box[0]) * shares)
-            picks = np.resize(order, (len(draws), each))
+            normalised = random.uniform(-0.5, 1.5, (8, 3)).clip(0, 1)
+            draws = np.exp(box[0] + (box[1] - box[0]) * normalised)
+            picks = np.resize(order, (len(draws), per_draw))
             order = np.roll(order, -picks.size)
             amplitudes, peaks = [], []
             for ratios, pick in zip(draws, picks, strict=True):
                 solution = basis.solve(ratios, loads)
-                readings = seen.T @ solution
-                peak = self.peaks(ratios, readings.T).T if still else self.peaks(ratios, readings)
+                readings = probed.T @ solution
+                peak = (
+                    self.peaks(ratios, readings.T).T if stationary else self.peaks(ratios, readings)
+                )
                 amplitudes.append(solution[:, pick])
                 peaks.append(peak[:, pick])
-            carried = basis.forces(np.repeat(draws, each, axis=0), np.hstack(amplitudes))
+            carried = basis.forces(np.repeat(draws, per_draw, axis=0), np.hstack(amplitudes))
             residuals = sources[picks.ravel()].T.toarray() - carried
             corrections = factor.solve(residuals)
             change = np.max(abs(probes @ corrections) / np.hstack(peaks))
             old = len(basis)
             basis.extend(centre, residuals, corrections)
             loads = np.vstack([loads, basis.project(sources, old)])
-            seen = np.vstack([seen, basis.project(probes, old)])
-            calm = calm + picks.size if change < tolerance or len(basis) == old else 0
+            probed = np.vstack([probed, basis.project(probes, old)])
+            negligible = change < tolerance or len(basis) == old
+            converged = converged + picks.size if negligible else 0
