@@ -12,6 +12,8 @@ if TYPE_CHECKING:
 
     import pandas as pd
 
+    from ...surrogate.forecast import Backtest, Forecaster, Outlook
+
 app = typer.Typer(
     help="Forecast road condition from a table of sections by year.",
     no_args_is_help=True,
@@ -114,7 +116,7 @@ def predict(
         forecaster, table, years, plan=plan, join=join, thresholds=thresholds, motorway=motorway
     )
     tables = {"forecasts": outlook.forecasts, "priorities": outlook.priorities}
-    _finish(output, tables, [table, join, plan], None, forecaster, outlook)
+    _finish(output, tables, [table, join, plan], forecaster=forecaster, outlook=outlook)
     _show(outlook.priorities.groupby("target").head(5).drop(columns="flags"))
 
 
@@ -152,7 +154,7 @@ def compare(
     with progress() as advance:
         backtest = compare_models(history, models, trial, limits, _settings(epochs), advance)
     tables = {"metrics": backtest.metrics, "test_predictions": backtest.predictions}
-    _finish(output, tables, [table, join], backtest, None, None)
+    _finish(output, tables, [table, join], backtest)
     _show(backtest.metrics.drop(columns="mse"))
 
 
@@ -175,7 +177,9 @@ def _per_target(options: list[str] | None, targets: "Sequence[str]", form: str) 
 
     from ...datasets.errors import InputError
 
-    names = {name.casefold(): name for name in targets} | ({} if targets[1:] else {"": targets[0]})
+    names = {name.casefold(): name for name in targets}
+    if len(targets) == 1:
+        names[""] = targets[0]
     found = {}
     for option in options or ():
         name, _, text = option.rpartition("=")
@@ -190,8 +194,15 @@ def _per_target(options: list[str] | None, targets: "Sequence[str]", form: str) 
     return found
 
 
-def _finish(folder: Path, tables: dict[str, Any], inputs: list[Path | None], *results: Any) -> None:
-    """Write the tables and the report on `results`: a backtest, a forecaster and an outlook."""
+def _finish(
+    folder: Path,
+    tables: dict[str, Any],
+    inputs: list[Path | None],
+    backtest: "Backtest | None" = None,
+    forecaster: "Forecaster | None" = None,
+    outlook: "Outlook | None" = None,
+) -> None:
+    """Write the tables and the report, and print the cautions."""
     from ...datasets.output.tables import write_table
     from ...surrogate.forecast.report import cautions, write_report
 
@@ -200,9 +211,9 @@ def _finish(folder: Path, tables: dict[str, Any], inputs: list[Path | None], *re
         with writing(folder / f"{name}.csv", *sources) as path:
             write_table(frame, path)
     with writing(folder / "report.html", *sources) as path:
-        write_report(path, *results)
-    for caution in cautions(results[0], results[2]):
-        errors.print(caution, style="yellow")
+        write_report(path, backtest, forecaster, outlook)
+    for caution in cautions(backtest, outlook):
+        errors.print(str(caution), style="yellow")
 
 
 def _show(frame: "pd.DataFrame") -> None:

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from ...datasets.errors import InputError, suggest
+from ...datasets.model.notices import Code, Notices, Severity
 from ...datasets.readers.cells.frames import read_table, to_numbers
 from ...datasets.storage.files import PathLike
 
@@ -20,6 +21,14 @@ YEAR = r"(?<![\d.,])((?:19|20)\d\d)(?:[01]\d[0-3]\d)?(?!\d)|\.((?:19|20)\d\d)\b"
 # A number with its unit, such as 977 mm or 2,3 t/m3.
 QUANTITY = r"[-+]?\d[\d.,]* ?\D+\d?"
 NO_WORK = ("none", "no", "n", "false", "0", "-", "nothing", "do nothing", "na", "n/a")
+
+REPEATED_YEAR = Code("repeated year", Severity.CAUTION)
+UNIT_IN_CELLS = Code("unit in cells", Severity.CAUTION)
+TOO_MANY_CATEGORIES = Code("too many categories", Severity.CAUTION)
+NO_SECTION_OR_YEAR = Code("no section or year", Severity.CAUTION)
+UNDATED_JOIN = Code("undated join", Severity.CAUTION)
+UNKNOWN_SECTION = Code("unknown section", Severity.CAUTION)
+NOT_A_NUMBER = Code("not a number", Severity.CAUTION)
 
 
 @dataclass(frozen=True)
@@ -44,7 +53,7 @@ class Columns:
 
 @dataclass(frozen=True)
 class ConditionHistory:
-    """One row for each section and year, in that order, and `notes` on what was set aside.
+    """One row for each section and year, in that order, and `notices` on what was set aside.
 
     `rows` has the columns section (a place in `sections`), year, site and work. `values` has the
     same rows, with the targets and features under their own names.
@@ -55,7 +64,7 @@ class ConditionHistory:
     sections: pd.Index
     rows: pd.DataFrame
     values: pd.DataFrame
-    notes: tuple[str, ...]
+    notices: Notices
 
 
 def read_history(
@@ -66,14 +75,14 @@ def read_history(
     `join` adds features by section, and by year if it has that column: back-calculated moduli, say.
     `plan` adds rows of section, year and maintenance.
     """
-    notes: list[str] = []
+    notices = Notices()
     frame = _load(table, "table")
     source = frame.attrs["source"]
-    keys = _keys(frame, columns, notes)
+    keys = _keys(frame, columns, notices)
     sections = pd.Index(sorted(keys["section"].dropna().unique(), key=_natural), dtype=str)
     if join is not None:
-        frame, keys = _join(frame, keys, _load(join, "joined table"), columns, notes)
-    columns = _resolve(frame, columns, notes)
+        frame, keys = _join(frame, keys, _load(join, "joined table"), columns, notices)
+    columns = _resolve(frame, columns, notices)
     for role, name in (("site", columns.site), ("work", columns.maintenance)):
         keys[role] = _text(frame[name]) if name else pd.Series(index=keys.index, dtype=str)
     if plan is not None:
@@ -83,7 +92,7 @@ def read_history(
     values = pd.DataFrame(
         {
             name: (
-                _text(frame[name]) if name in columns.categories else _numbers(frame, name, notes)
+                _text(frame[name]) if name in columns.categories else _numbers(frame, name, notices)
             ).reset_index(drop=True)
             for name in (*columns.targets, *(columns.features or ()))
         }
@@ -92,8 +101,10 @@ def read_history(
     keys = keys[(keys["section"] >= 0) & keys["year"].notna()].astype({"year": int})
     rows, values = _one_row_a_year(keys, values.reindex(keys.index))
     if repeats := int(keys[keys.index < len(frame)].duplicated(["section", "year"]).sum()):
-        notes.append(f"{source}: {repeats} rows repeat a section's year, and were averaged.")
-    return ConditionHistory(source, columns, sections, rows, values, tuple(notes))
+        notices.add(
+            REPEATED_YEAR, f"{source}: {repeats} rows repeat a section's year, and were averaged."
+        )
+    return ConditionHistory(source, columns, sections, rows, values, notices)
 
 
 def _load(table: Table, role: str) -> pd.DataFrame:
@@ -124,7 +135,7 @@ def _optional(frame: pd.DataFrame, name: str | None, default: str) -> str:
     return _find(frame, name) if name else ""
 
 
-def _resolve(frame: pd.DataFrame, columns: Columns, notes: list[str]) -> Columns:
+def _resolve(frame: pd.DataFrame, columns: Columns, notices: Notices) -> Columns:
     """The columns as the table spells them, with every default filled in."""
     source = frame.attrs["source"]
     section, time = _find(frame, columns.section), _find(frame, columns.time)
@@ -143,14 +154,20 @@ def _resolve(frame: pd.DataFrame, columns: Columns, notes: list[str]) -> Columns
         categories.add(name)
         cells = _labels(frame[name]).dropna()
         if cells.str.fullmatch(QUANTITY).mean() > 0.5:
-            notes.append(
+            notices.add(
+                UNIT_IN_CELLS,
                 f'{source}: {name} holds text such as "{cells.iloc[0]}", so it is not read as '
-                "numbers. If it is a quantity, take the unit out of its cells."
+                "numbers. If it is a quantity, take the unit out of its cells.",
+                subject=name,
             )
     for name in [name for name in features if name in categories and columns.features is None]:
         if _text(frame[name]).nunique() > MAX_CATEGORIES:
             features.remove(name)
-            notes.append(f"{source}: {name} has over {MAX_CATEGORIES} categories, and is not used.")
+            notices.add(
+                TOO_MANY_CATEGORIES,
+                f"{source}: {name} has over {MAX_CATEGORIES} categories, and is not used.",
+                subject=name,
+            )
     for name in filter(None, (*targets, traffic)):
         if name in categories or _is_text(frame[name]):
             raise InputError(
@@ -172,7 +189,7 @@ def _resolve(frame: pd.DataFrame, columns: Columns, notes: list[str]) -> Columns
     )
 
 
-def _keys(frame: pd.DataFrame, columns: Columns, notes: list[str]) -> pd.DataFrame:
+def _keys(frame: pd.DataFrame, columns: Columns, notices: Notices) -> pd.DataFrame:
     """Each row's section and, if the table has them, year. Either is missing where unreadable."""
     time = frame[_find(frame, columns.time)]
     keys = pd.DataFrame({"section": _labels(frame[_find(frame, columns.section)])})
@@ -189,32 +206,39 @@ def _keys(frame: pd.DataFrame, columns: Columns, notes: list[str]) -> pd.DataFra
             f'with "{time.iloc[0]}". Write years, or dates, with four digits.'
         )
     if lost.any():
-        notes.append(f"{_place(frame, lost)}: no section or no readable year, so not used.")
+        notices.add(
+            NO_SECTION_OR_YEAR,
+            f"{_place(frame, lost)}: no section or no readable year, so not used.",
+        )
     return keys
 
 
 def _join(
-    frame: pd.DataFrame, keys: pd.DataFrame, extra: pd.DataFrame, columns: Columns, notes: list[str]
+    frame: pd.DataFrame, keys: pd.DataFrame, extra: pd.DataFrame, columns: Columns, notices: Notices
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """The table and its keys, with the medians of `extra`'s moduli, or of all its numbers."""
     source = extra.attrs["source"]
     names = [name for name in extra.columns if name.endswith(("_modulus_mpa", "_reaction_mn_m3"))]
     names = names or [name for name in extra.columns if not _is_text(extra[name])]
-    added = pd.DataFrame({n: _numbers(extra, n, notes) for n in names if not _match(frame, n)})
+    added = pd.DataFrame({n: _numbers(extra, n, notices) for n in names if not _match(frame, n)})
     dated = _match(extra, columns.time)
     if dated:
-        on = _keys(extra, columns, notes)
+        on = _keys(extra, columns, notices)
     else:
         on = _labels(extra[_find(extra, columns.section)]).to_frame("section")
-        notes.append(
+        notices.add(
+            UNDATED_JOIN,
             f"{source} has no {columns.time}, so its values count for every year. If they were "
-            "measured late, they flatter the test."
+            "measured late, they flatter the test.",
         )
     known = on["section"].isin(keys["section"]).to_numpy()
     if added.empty or not known.any():
         raise InputError(f"{source}: it needs new columns of numbers for the table's sections.")
     if not known.all():
-        notes.append(f"{_place(extra, ~known)}: the section is not in the table, so not used.")
+        notices.add(
+            UNKNOWN_SECTION,
+            f"{_place(extra, ~known)}: the section is not in the table, so not used.",
+        )
     medians = added[known].groupby([on[name][known] for name in on]).median()
     wanted = pd.MultiIndex.from_frame(keys) if dated else keys["section"]
     joined = frame.assign(**{name: medians[name].reindex(wanted).to_numpy() for name in medians})
@@ -229,7 +253,7 @@ def _join(
 def _planned(plan: pd.DataFrame, columns: Columns, sections: pd.Index) -> pd.DataFrame:
     if not columns.maintenance:
         raise InputError("A plan needs a model that has seen maintenance. Fit with that column.")
-    keys = _keys(plan, columns, [])
+    keys = _keys(plan, columns, Notices())
     if (wrong := (keys["year"].isna() | ~keys["section"].isin(sections)).to_numpy()).any():
         raise InputError(f"{_place(plan, wrong)}: give a year, and a section from the table.")
     return keys.assign(work=_text(plan[_find(plan, columns.maintenance)]))
@@ -249,12 +273,14 @@ def _is_text(column: pd.Series) -> bool:
     return unreadable.sum() > np.isfinite(values).sum()
 
 
-def _numbers(frame: pd.DataFrame, name: str, notes: list[str]) -> pd.Series:
+def _numbers(frame: pd.DataFrame, name: str, notices: Notices) -> pd.Series:
     values, unreadable = to_numbers(frame[name])
     if unreadable.any():
-        notes.append(
+        notices.add(
+            NOT_A_NUMBER,
             f'{_place(frame, unreadable)}: "{frame[name][unreadable].iloc[0]}" in {name} is not a '
-            "number, and is treated as empty. Correct it or clear it."
+            "number, and is treated as empty. Correct it or clear it.",
+            subject=name,
         )
     return pd.Series(values, frame.index)
 

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from ...datasets.errors import InputError, suggest
+from ...datasets.model.notices import Code, Notices, Severity
 from .cases import MAX_HORIZON
 from .forecaster import Forecaster, TargetModel
 from .history import ConditionHistory, Table, read_history
@@ -17,6 +18,15 @@ MARGIN = 0.05
 # An older survey says little about a road that may have been rebuilt since, unrecorded.
 STALE_YEARS = 5
 
+NO_SURVEY = Code("no survey", Severity.FLAG, "The section has no survey to forecast from.")
+STALE_SURVEY = Code("stale survey", Severity.FLAG, "The last survey is too old to forecast from.")
+EXTRAPOLATED = Code(
+    "extrapolated", Severity.FLAG, "The year is further ahead than training looked."
+)
+OUTSIDE_TRAINING = Code("outside training", Severity.FLAG, "A value is unlike those in training.")
+UNKNOWN_CATEGORY = Code("unknown category", Severity.FLAG, "Training never saw this word.")
+NO_MAINTENANCE = Code("no maintenance column", Severity.CAUTION)
+
 
 @dataclass(frozen=True)
 class Outlook:
@@ -26,6 +36,8 @@ class Outlook:
     forecasts: pd.DataFrame
     priorities: pd.DataFrame
     thresholds: Mapping[str, float]
+    has_plan: bool
+    notices: Notices
 
 
 def forecast(
@@ -58,17 +70,38 @@ def forecast(
     for name in limits.keys() - forecaster.targets.keys():
         raise InputError(f'"{name}" is not a target. {suggest(name, forecaster.targets)}')
 
+    notices = Notices()
+    if not history.columns.maintenance:
+        notices.add(
+            NO_MAINTENANCE,
+            "The table has no maintenance column. Any repairs in its past were learnt as "
+            "normal behaviour, so poor sections may be forecast to improve.",
+        )
+    coming = range(now + 1, now + years + 1)
+    planned = history.rows["work"].notna() & (history.rows["year"] > now)
+    has_plan = bool(planned.any())
     forecasts, priorities = [], []
     for name, model in forecaster.targets.items():
-        latest = _latest_surveys(history, name, now, max(STALE_YEARS, model.leads[0]))
-        rows = _forecasts(model, history, latest, range(now + 1, now + years + 1), motorway)
+        oldest = now - max(STALE_YEARS, model.leads[0])
+        latest = _latest_surveys(history, name, now, oldest)
+        cases = _cases(latest, coming)
+        rows = _forecasts(model, history, cases, planned, motorway)
+        flags = _survey_flags(cases, name, oldest)
+        flags += _training_flags(model, history, cases)
+        rows["flags"] = flags.by_row(len(rows))
+        notices += flags.moved_down(sum(map(len, forecasts)))
         forecasts.append(rows)
-        priorities.append(_ranked(model, latest, rows, limits.get(name)))
-    forecasts, priorities = (
-        pd.concat(parts, ignore_index=True) for parts in (forecasts, priorities)
+        priorities.append(_ranked(model, latest, rows, limits.get(name), has_plan))
+    every_forecast = pd.concat(forecasts, ignore_index=True)
+    every_forecast["flags"] = every_forecast.pop("flags")  # last, whichever targets have grades
+    return Outlook(
+        history,
+        forecasts=every_forecast,
+        priorities=pd.concat(priorities, ignore_index=True),
+        thresholds=limits,
+        has_plan=has_plan,
+        notices=notices,
     )
-    forecasts["flags"] = forecasts.pop("flags")
-    return Outlook(history, forecasts, priorities, limits)
 
 
 def _renamed(history: ConditionHistory, forecaster: Forecaster) -> ConditionHistory:
@@ -87,80 +120,101 @@ def _renamed(history: ConditionHistory, forecaster: Forecaster) -> ConditionHist
 def _latest_surveys(history: ConditionHistory, target: str, now: int, oldest: int) -> pd.DataFrame:
     """For every section, the `row`, `year` and `value` of its last survey; NaN if it has none.
 
-    It is `usable` if at most `oldest` years old; otherwise `flag` says why not. It is `current`
-    if it is usable and no work has been done since.
+    It is `usable` if it is from the year `oldest` or later, and `current` if, besides, no work
+    has been done since.
     """
     rows = history.rows.assign(row=history.rows.index, value=history.values[target])
     latest = rows[rows["value"].notna()].groupby("section")[["row", "year", "value"]].last()
     latest = latest.reindex(range(len(history.sections)))
     worked = rows[rows["work"].notna() & (rows["year"] <= now)].groupby("section")["year"].max()
-    latest["usable"] = latest["year"] >= now - oldest
+    latest["usable"] = latest["year"] >= oldest
     latest["current"] = latest["usable"] & ~(worked.reindex(latest.index) > latest["year"])
-    stale = f"last survey of {target} is before {now - oldest}, so survey it again"
-    latest["flag"] = np.where(latest["year"].isna(), f"no survey of {target}", stale)
     return latest.set_axis(history.sections)
+
+
+def _cases(latest: pd.DataFrame, years: range) -> pd.DataFrame:
+    """Each section's `latest` survey, once for each `forecast_year` among the `years`."""
+    cases = latest.loc[latest.index.repeat(len(years))]
+    return cases.assign(forecast_year=np.tile(years, len(latest)))
 
 
 def _forecasts(
     model: TargetModel,
     history: ConditionHistory,
-    latest: pd.DataFrame,
-    years: range,
+    cases: pd.DataFrame,
+    planned: pd.Series,
     motorway: bool,
 ) -> pd.DataFrame:
-    cases = latest.loc[latest.index.repeat(len(years))]
-    year, known = np.tile(years, len(latest)), cases["usable"].to_numpy()
-    origin = cases["row"][known].to_numpy(int)
+    """The forecast of each case without work and, if any rows are `planned` work, with it."""
+    year, usable = cases["forecast_year"].to_numpy(), cases["usable"].to_numpy()
+    origin = cases["row"][usable].to_numpy(int)
     table = pd.DataFrame({"target": model.scale.name, "section": cases.index, "year": year})
 
+    def predict(scenario: ConditionHistory) -> np.ndarray:
+        found = np.full((3, len(table)), np.nan)
+        found[:, usable] = model.predict(scenario, origin, year[usable])
+        return found
+
     work = history.rows["work"]
-    planned = work.notna() & (history.rows["year"] >= years[0])
-    scenarios = {"": replace(history, rows=history.rows.assign(work=work.mask(planned)))}
+    without_work = replace(history, rows=history.rows.assign(work=work.mask(planned)))
+    scenarios = {"": predict(without_work)}
     if planned.any():
-        scenarios["planned_"] = history
         works = history.rows[planned].set_index(["section", "year"])["work"]
         wanted = zip(history.sections.get_indexer(cases.index), year, strict=True)
         table["planned_work"] = works.reindex(list(wanted)).to_numpy()
-    for prefix, scenario in scenarios.items():
-        found = np.full((3, len(table)), np.nan)
-        found[:, known] = model.predict(scenario, origin, year[known])
-        if prefix:  # the effect of work that training never saw is unknown
-            unseen = history.rows["section"][planned & ~work.isin(model.vocabulary.work)]
-            found[:, cases.index.isin(history.sections[unseen])] = np.nan
+        with_work = predict(history)
+        # The effect of work that training never saw is unknown.
+        unseen = history.rows["section"][planned & ~work.isin(model.vocabulary.work)]
+        with_work[:, cases.index.isin(history.sections[unseen])] = np.nan
+        scenarios["planned_"] = with_work
+    for prefix, found in scenarios.items():
         table[[prefix + name for name in ("forecast", "low", "high")]] = found.T
         if model.scale.graded:
             table[prefix + "grade"] = model.scale.grades(found[0], motorway)
-    flags = cases["flag"].to_numpy(object, copy=True)
-    flags[known] = _flags(model, history, origin, year[known])
-    return table.assign(flags=flags)
+    return table
 
 
-def _flags(
-    model: TargetModel, history: ConditionHistory, origin: np.ndarray, year: np.ndarray
-) -> np.ndarray:
-    """For each case, the ways in which it differs from everything in training."""
+def _survey_flags(cases: pd.DataFrame, target: str, oldest: int) -> Notices:
+    """Why some cases have no forecast."""
+    flags, surveyed = Notices(), cases["year"].notna().to_numpy()
+    flags.add(NO_SURVEY, f"no survey of {target}", subject=target, rows=~surveyed)
+    words = f"last survey of {target} is before {oldest}, so survey it again"
+    flags.add(STALE_SURVEY, words, subject=target, rows=surveyed & ~cases["usable"].to_numpy())
+    return flags
+
+
+def _training_flags(model: TargetModel, history: ConditionHistory, cases: pd.DataFrame) -> Notices:
+    """The ways in which the cases that have a forecast differ from everything in training."""
+    flags, usable = Notices(), np.flatnonzero(cases["usable"])
+    origin = cases["row"].iloc[usable].to_numpy(int)
+    lead = (cases["forecast_year"] - cases["year"]).to_numpy()[usable]
+    longest = model.leads[1]
+    flags.add(EXTRAPOLATED, f"extrapolated past year {longest}", rows=usable[lead > longest])
+
     latest = history.values.groupby(history.rows["section"]).ffill().iloc[origin]
-    lead = year - history.rows["year"].to_numpy()[origin]
-    raised = {f"extrapolated past year {model.leads[1]}": lead > model.leads[1]}
     for name, (low, high) in model.seen.items():
         margin = MARGIN * (high - low)
-        outside = (latest[name] < low - margin) | (latest[name] > high + margin)
-        raised[f"{name} outside the training range"] = outside
+        outside = ((latest[name] < low - margin) | (latest[name] > high + margin)).to_numpy()
+        words = f"{name} outside the training range"
+        flags.add(OUTSIDE_TRAINING, words, subject=name, rows=usable[outside])
+
     work = history.rows["work"]
     unseen = work.mask(work.isin(model.vocabulary.work)).groupby(history.rows["section"])
     unknown = {history.columns.maintenance or "": unseen.transform("last").iloc[origin]}
     for name, categories in model.vocabulary.categories.items():
         unknown[name] = latest[name].mask(latest[name].isin(categories))
-    flags = np.full(len(origin), "", object)
-    for flag, where in raised.items():
-        flags[np.asarray(where)] += f"; {flag}"
-    for name, words in unknown.items():
-        flags[words.notna().to_numpy()] += [f'; unknown {name} "{word}"' for word in words.dropna()]
-    return np.array([flag[2:] for flag in flags], object)
+    for name, column in unknown.items():
+        for word, rows in column.groupby(column.to_numpy()).indices.items():
+            flags.add(UNKNOWN_CATEGORY, f'unknown {name} "{word}"', subject=name, rows=usable[rows])
+    return flags
 
 
 def _ranked(
-    model: TargetModel, latest: pd.DataFrame, forecasts: pd.DataFrame, threshold: float | None
+    model: TargetModel,
+    latest: pd.DataFrame,
+    forecasts: pd.DataFrame,
+    threshold: float | None,
+    has_plan: bool,
 ) -> pd.DataFrame:
     """The sections by the year in which they pass the threshold, and then by next year's state.
 
@@ -177,25 +231,23 @@ def _ranked(
     state, last = (-worse * table[name] for name in ("next_forecast", "last_value"))
     order = pd.DataFrame({"due": 0, "state": state, "last": last})
     if threshold is not None:
-        already = table["last_year"].where(
-            latest["current"] & (worse * (latest["value"] - threshold) > 0)
-        )
-        crossings = {
-            "due_year": "forecast",
-            "earliest_year": "low" if model.scale.falls else "high",
-            "planned_due_year": "planned_forecast",
-        }
-        for name, column in crossings.items():
-            if column in forecasts:
-                past = forecasts[worse * (forecasts[column] - threshold) > 0]
-                if column == "planned_forecast":  # counted from the section's last planned work
-                    worked = (
-                        forecasts.dropna(subset="planned_work").groupby("section")["year"].max()
-                    )
-                    past = past[~(past["year"] < past["section"].map(worked))]
-                table[name] = past.groupby("section")["year"].min().astype("Int64")
-        for name in ("due_year", "earliest_year"):
-            table[name] = already.fillna(table[name])
+
+        def passes(values: pd.Series) -> pd.Series:
+            return worse * (values - threshold) > 0
+
+        def first_year(rows: pd.Series) -> pd.Series:
+            years = forecasts[rows].groupby("section")["year"].min()
+            return years.astype("Int64").reindex(table.index)
+
+        already = table["last_year"].where(latest["current"] & passes(latest["value"]))
+        worse_end = forecasts["low" if model.scale.falls else "high"]
+        table["due_year"] = already.fillna(first_year(passes(forecasts["forecast"])))
+        table["earliest_year"] = already.fillna(first_year(passes(worse_end)))
+        if has_plan:  # counted from the section's last planned work
+            last_work = forecasts.dropna(subset="planned_work").groupby("section")["year"].max()
+            before_work = forecasts["year"] < forecasts["section"].map(last_work)
+            due = passes(forecasts["planned_forecast"]) & ~before_work
+            table["planned_due_year"] = first_year(due)
         order["due"] = table["due_year"].clip(lower=forecasts["year"].min() - 1)
     table["flags"] = sections["flags"].last()
     table = table.loc[order.sort_values(list(order)).index].rename_axis("section").reset_index()

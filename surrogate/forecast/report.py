@@ -5,15 +5,16 @@ import math
 import numpy as np
 import pandas as pd
 
+from ...datasets.model.notices import Code, Notices, Severity
 from ...datasets.output.pages import Block, Note, write_page
 from ...datasets.output.plots import COLOURS, Picture, new_figure, picture, plain
 from ...datasets.storage.files import PathLike
 from .forecaster import Forecaster
-from .intervals import LEAST_CASES
 from .outlook import Outlook
 from .scores import Backtest
 
-POOR_COVERAGE = 0.8
+FLAGGED_SECTIONS = Code("flagged sections", Severity.CAUTION)
+MOST_FLAGS_LISTED = 10
 SPLITS = {
     "time": "The test years come after all the years that were learnt from.",
     "site": "The test sites are other sites than those learnt from, in the same years.",
@@ -33,7 +34,7 @@ def write_report(
         raise ValueError("A report needs a backtest or an outlook.")
     history = subject.history
     sections: dict[str, list[Block]] = {
-        "Read first": [Note(n) for n in cautions(backtest, outlook)]
+        "Read first": [Note(str(notice)) for notice in cautions(backtest, outlook)]
     }
     if backtest:
         sections |= _tested(backtest)
@@ -52,35 +53,38 @@ def write_report(
     write_page(path, "Condition forecast", subtitle, sections)
 
 
-def cautions(backtest: Backtest | None, outlook: Outlook | None) -> list[str]:
-    """What the user should know before trusting the figures."""
-    notes = [
-        note for subject in (backtest or outlook,) if subject for note in subject.history.notes
-    ]
+def cautions(backtest: Backtest | None, outlook: Outlook | None) -> Notices:
+    """What the user should know before trusting a `backtest`, an `outlook` or both."""
+    notices = Notices()
+    if subject := backtest or outlook:
+        notices += subject.history.notices
     if backtest:
-        first = backtest.metrics.groupby("target").head(1).query("skill < 0")
-        for model, target in zip(first["model"], first["target"], strict=True):
-            notes.append(f"For {target}, {model} did worse in the test than the last value.")
-    if backtest and backtest.intervals is not None:
-        poor = backtest.coverage.query(f"cases >= {LEAST_CASES} and coverage < {POOR_COVERAGE}")
-        for target, least in poor.groupby("target", sort=False)["coverage"].min().items():
-            notes.append(
-                f"For {target}, the 90% intervals held as few as {least:.0%} of the test surveys. "
-                "Those of the saved model are sized on the test, but may again be too narrow."
-            )
+        notices += backtest.notices
     if outlook:
-        if not outlook.history.columns.maintenance:
-            notes.append(
-                "The table has no maintenance column. Any repairs in its past were learnt as "
-                "normal behaviour, so poor sections may be forecast to improve."
-            )
-        flags = outlook.priorities.assign(flag=outlook.priorities["flags"].str.split("; "))
-        flagged = flags.explode("flag").query("flag != ''").groupby("flag")["section"]
-        counts = flagged.agg(["nunique", "first"]).sort_values("nunique", ascending=False)
-        for flag, count, first in counts.head(10).itertuples():
-            more = f" and {count - 1:,} more" if count > 1 else ""
-            notes.append(f"Section {first}{more}: {flag}.")
-    return notes
+        notices += outlook.notices.of(Severity.CAUTION)
+        notices += _flagged_sections(outlook)
+    return notices
+
+
+def _flagged_sections(outlook: Outlook) -> Notices:
+    """A caution for each of the commonest flags, which names its most urgent section."""
+    notices, flags = Notices(), outlook.notices.of(Severity.FLAG)
+    if not flags:
+        return notices
+    ranked, forecasts = (
+        pd.MultiIndex.from_frame(table[["target", "section"]])
+        for table in (outlook.priorities, outlook.forecasts)
+    )
+    priority = ranked.get_indexer(forecasts)
+    places = [np.unique(priority[flag.rows]) for flag in flags]
+    flagged = outlook.priorities[["section"]].iloc[np.concatenate(places)]
+    words = np.repeat(np.array(list(map(str, flags)), object), list(map(len, places)))
+    sections = flagged.assign(flag=words).sort_index().groupby("flag")["section"]
+    counts = sections.agg(["nunique", "first"]).sort_values("nunique", ascending=False)
+    for flag, count, first in counts.head(MOST_FLAGS_LISTED).itertuples():
+        more = f" and {count - 1:,} more" if count > 1 else ""
+        notices.add(FLAGGED_SECTIONS, f"Section {first}{more}: {flag}.")
+    return notices
 
 
 def _tested(backtest: Backtest) -> dict[str, list[Block]]:
@@ -136,19 +140,21 @@ def _curves(outlook: Outlook, target: str) -> Picture:
     """Six sections from the top of the ranking to its foot, after two with planned work."""
     history, forecasts = outlook.history, outlook.forecasts[outlook.forecasts["target"] == target]
     ranked = outlook.priorities[outlook.priorities["target"] == target].dropna(subset="rank")
-    worked = forecasts.reindex(columns=["planned_work", "planned_forecast"]).notna().all(axis=1)
-    changed = forecasts["section"][worked]
-    spaced = ranked["section"].iloc[
-        np.linspace(0, len(ranked) - 1, min(6, len(ranked))).astype(int)
-    ]
-    shown = list(dict.fromkeys([*ranked["section"][ranked["section"].isin(changed)][:2], *spaced]))
+    changed = set()
+    if outlook.has_plan:
+        changed = set(forecasts.dropna(subset=["planned_work", "planned_forecast"])["section"])
+    sections = ranked["section"]
+    spaced = sections.iloc[np.linspace(0, len(ranked) - 1, min(6, len(ranked))).astype(int)]
+    shown = list(dict.fromkeys([*sections[sections.isin(changed)][:2], *spaced]))
 
     figure, axes = new_figure(2, 3, sharey=True)
     for panel, section in zip(axes, shown, strict=False):
         rows = history.rows["section"] == history.sections.get_loc(section)
         ahead = forecasts[forecasts["section"] == section]
         panel.plot(history.rows["year"][rows], history.values[target][rows], "k.", label="measured")
-        scenarios = [("", "no work"), ("planned_", "as planned")][: 1 + (changed == section).any()]
+        scenarios = [("", "no work")]
+        if section in changed:
+            scenarios.append(("planned_", "as planned"))
         for (prefix, label), colour in zip(scenarios, COLOURS, strict=False):
             low, high = ahead[prefix + "low"], ahead[prefix + "high"]
             panel.fill_between(ahead["year"], low, high, color=colour, alpha=0.2, linewidth=0)

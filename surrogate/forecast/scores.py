@@ -5,10 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from ...datasets.model.notices import Code, Notices, Severity
 from ..metrics import METRICS, rmse
 from .blend import Blend, blended_change
 from .cases import Trial
 from .history import ConditionHistory
+from .intervals import LEAST_CASES
 from .models import Examples
 
 SHUFFLED_CASES = 3000
@@ -18,6 +20,10 @@ ROLES = {
     "neighbours": "neighbouring sections",
     "work": "maintenance",
 }
+LEAST_COVERAGE = 0.8
+
+NO_SKILL = Code("no skill", Severity.CAUTION)
+POOR_COVERAGE = Code("poor coverage", Severity.CAUTION)
 
 
 @dataclass(frozen=True)
@@ -30,14 +36,10 @@ class Backtest:
 
     history: ConditionHistory
     trial: Trial
+    models: list[str]
     predictions: pd.DataFrame
     intervals: pd.DataFrame | None = None
     importance: pd.DataFrame | None = None
-
-    @property
-    def models(self) -> list[str]:
-        """The models' names, with those asked for first."""
-        return list(self.predictions.loc[:, "measured":].columns[1:])
 
     @property
     def metrics(self) -> pd.DataFrame:
@@ -67,6 +69,25 @@ class Backtest:
         table = groups[["coverage", "width", "rmse"]].mean().assign(cases=groups.size())
         table["rmse"] **= 0.5
         return table.reset_index().sort_values("target", kind="stable", ignore_index=True)
+
+    @property
+    def notices(self) -> Notices:
+        """Cautions for each target on which the first model, or its intervals, did badly."""
+        notices = Notices()
+        worse = self.metrics.groupby("target").head(1).query("skill < 0")
+        for model, target in zip(worse["model"], worse["target"], strict=True):
+            words = f"For {target}, {model} did worse in the test than the last value."
+            notices.add(NO_SKILL, words, subject=target)
+        if self.intervals is None:
+            return notices
+        poor = self.coverage.query(f"cases >= {LEAST_CASES} and coverage < {LEAST_COVERAGE}")
+        for target, least in poor.groupby("target", sort=False)["coverage"].min().items():
+            words = (
+                f"For {target}, the 90% intervals held as few as {least:.0%} of the test surveys. "
+                "Those of the saved model are sized on the test, but may again be too narrow."
+            )
+            notices.add(POOR_COVERAGE, words, subject=str(target))
+        return notices
 
 
 def importance(blend: Blend, examples: Examples, target: str, seed: int) -> pd.DataFrame:

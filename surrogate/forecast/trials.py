@@ -56,7 +56,7 @@ def compare_models(
         for target in history.columns.targets:
             task = _Task(history, target, trial, (limits or {}).get(target), progress)
             tests.append(_test(task, models, MODELS | dict(settings or {})).predictions)
-    return Backtest(history, trial, pd.concat(tests, ignore_index=True))
+    return Backtest(history, trial, _scored(models), pd.concat(tests, ignore_index=True))
 
 
 def fit_forecaster(
@@ -81,8 +81,15 @@ def fit_forecaster(
             examples = task.examples(steps, tested.vocabulary)
             importances.append(importance(tested.blend, examples, target, trial.seed))
             targets[target] = _refitted(task, test.cases, blend)
-    tables = (pd.concat(parts, ignore_index=True) for parts in (tests, intervals, importances))
-    return Forecaster(history.columns, targets), Backtest(history, trial, *tables)
+    backtest = Backtest(
+        history,
+        trial,
+        models=_scored([model]),
+        predictions=pd.concat(tests, ignore_index=True),
+        intervals=pd.concat(intervals, ignore_index=True),
+        importance=pd.concat(importances, ignore_index=True),
+    )
+    return Forecaster(history.columns, targets), backtest
 
 
 @dataclass(frozen=True)
@@ -143,12 +150,18 @@ class _Test:
     predictions: pd.DataFrame
 
 
+def _scored(models: Sequence[str]) -> list[str]:
+    """The `models` asked for, then the baselines and any members of the default blend."""
+    members = DEFAULT_SHARES if "default" in models else ()
+    return list(dict.fromkeys([*models, *BASELINES, *members]))
+
+
 def _test(task: _Task, models: Sequence[str], learners: Mapping[str, Learner]) -> _Test:
     for name in models:
         if name not in (known := ["default", *MODELS]):
             raise InputError(f'There is no model "{name}". {suggest(name, known)}')
     members = DEFAULT_SHARES if "default" in models else ()
-    shown = list(dict.fromkeys([*models, *BASELINES, *members]))
+    shown = _scored(models)
     singles, seed = [name for name in shown if name != "default"], task.trial.seed
 
     cases = make_cases(task.history, task.target, task.trial)

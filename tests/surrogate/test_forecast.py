@@ -21,6 +21,8 @@ from pavinv.surrogate.forecast import (
     load_forecaster,
     read_history,
 )
+from pavinv.surrogate.forecast.outlook import UNKNOWN_CATEGORY
+from pavinv.surrogate.forecast.report import FLAGGED_SECTIONS, cautions
 
 EXAMPLE = files("pavinv.scripts") / "examples" / "condition"
 TABLE = pd.read_csv(EXAMPLE / "condition.csv", skiprows=1)
@@ -130,6 +132,17 @@ def test_strange_sections_keep_their_rows_and_say_why(fitted):
     }
     assert list(rows.index[rows["planned_forecast"].isna()]) == ["R1-03", "R1-04"]
     assert set(outlook.priorities["section"]) == set(rows.index) == set(TABLE["section"])
+
+
+def test_a_flag_keeps_its_rows_and_is_counted_whole_whatever_its_words(fitted):
+    table = TABLE.copy()
+    table.loc[table["section"] == "R1-01", "base"] = "setts; cobbles"
+    outlook = forecast(fitted[0], table, years=2)
+    (flag,) = outlook.notices.of(UNKNOWN_CATEGORY, subject="base")
+    assert list(outlook.forecasts["section"][flag.rows]) == ["R1-01"] * 2
+    assert cautions(None, outlook).sentences(FLAGGED_SECTIONS) == [
+        'Section R1-01: unknown base "setts; cobbles".'
+    ]
 
 
 def test_a_section_last_seen_long_ago_is_listed_for_a_survey_and_not_ranked(fitted):

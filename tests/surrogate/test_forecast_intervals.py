@@ -10,6 +10,7 @@ from pavinv.surrogate.forecast.features import LATEST, LEAD
 from pavinv.surrogate.forecast.intervals import Outcomes, calibrate
 from pavinv.surrogate.forecast.report import cautions
 from pavinv.surrogate.forecast.scales import Scale
+from pavinv.surrogate.forecast.scores import POOR_COVERAGE
 
 
 def held_out_limits(scale, draw):
@@ -66,7 +67,7 @@ def test_a_forecaster_has_the_intervals_of_its_latest_years():
     history = read_history(table, Columns("km", "year", ["iri"]))
     forecaster, test = fit_forecaster(history, "last_value", Trial(test_from=8, horizon=1))
     assert_allclose(test.coverage["width"][0], 2 * 1.645 * 0.2, rtol=0.15)
-    assert "intervals held as few as" in cautions(test, None)[0]
+    assert "intervals held as few as" in cautions(test, None).sentences(POOR_COVERAGE)[0]
     last = np.flatnonzero(history.rows["year"] == 9)
     _, low, high = forecaster.targets["iri"].predict(history, last, np.full(150, 10))
     assert_allclose(np.mean(high - low), 2 * 1.645, rtol=0.15)

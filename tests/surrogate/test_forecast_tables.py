@@ -8,6 +8,7 @@ from pavinv.datasets.errors import InputError
 from pavinv.surrogate.forecast import Columns, Trial, grey_markov, read_history
 from pavinv.surrogate.forecast.cases import TEST, VALIDATION, make_cases
 from pavinv.surrogate.forecast.features import Vocabulary, build_inputs
+from pavinv.surrogate.forecast.history import NOT_A_NUMBER, REPEATED_YEAR
 from pavinv.surrogate.forecast.scales import Scale
 
 COLUMNS = Columns("section", "year", ["iri"])
@@ -50,20 +51,21 @@ km2;2019;1,5;granular;None
     assert list(found.sections) == ["km2", "km10"]
     assert_frame_equal(found.rows, clean.rows)
     assert_frame_equal(found.values.rename(columns=str.lower), clean.values)
-    assert "repeat a section's year" in found.notes[0]
+    assert "repeat a section's year" in found.notices.sentences(REPEATED_YEAR)[0]
 
 
 def test_a_feature_typed_with_its_unit_is_named(tmp_path):
     typed = CLEAN.replace("granular", "200 mm").replace("bound", "150 mm")
-    assert 'base holds text such as "200 mm"' in history(typed, tmp_path).notes[0]
-    assert not history(CLEAN, tmp_path).notes
+    assert 'base holds text such as "200 mm"' in history(typed, tmp_path).notices[0].words
+    assert not history(CLEAN, tmp_path).notices
 
 
 def test_unreadable_cells_are_named_and_their_sections_kept(tmp_path):
     found = history(CLEAN + "km3,2019,rough,bound,\nkm4,soon,1.0,bound,\n", tmp_path)
     assert list(found.sections) == ["km2", "km3", "km4", "km10"]
-    assert "line 6: no section or no readable year" in found.notes[0]
-    assert 'line 5: "rough" in iri is not a number' in found.notes[1]
+    assert "line 6: no section or no readable year" in found.notices[0].words
+    assert 'line 5: "rough" in iri is not a number' in found.notices[1].words
+    assert (found.notices[1].code, found.notices[1].subject) == (NOT_A_NUMBER, "iri")
 
 
 @pytest.mark.parametrize(
@@ -90,7 +92,7 @@ def test_moduli_join_as_medians_from_their_own_year_on(tmp_path):
     assert_allclose(inputs["table", "base_modulus_mpa", ""], [np.nan, 200])
     undated = history(CLEAN, tmp_path, join=drops.drop(columns="year"))
     assert_allclose(undated.values["base_modulus_mpa"], [200, 200, np.nan])
-    assert "every year" in undated.notes[0]
+    assert "every year" in undated.notices[0].words
 
 
 def test_a_plan_for_an_unknown_section_is_refused(tmp_path):
