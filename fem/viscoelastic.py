@@ -9,13 +9,26 @@ ZERO_CELSIUS = 273.15
 
 
 class Prony(NamedTuple):
-    """Maxwell arms in parallel with the long-term modulus: `moduli` (Pa) and `times` (s)."""
+    """A Prony series: Maxwell arms in parallel with the long-term modulus E₀.
+
+    E(s) = E₀ + Σ Eᵢ sτᵢ / (1 + sτᵢ).
+
+    Attributes
+    ----------
+    moduli
+        Each arm's modulus Eᵢ (Pa), as (arm,).
+    times
+        Each arm's relaxation time τᵢ (s) at the temperature of the test, as (arm,).
+    """
 
     moduli: Any
     times: Any
 
     def modulus(self, long_term: Any, s: Any) -> Any:
-        """The complex modulus (Pa) at the Laplace variable `s`, which is 2πif at frequency f."""
+        """The complex modulus (Pa), given the `long_term` one (Pa), in the shape of `s`.
+
+        `s` (1/s) is the Laplace variable, which is 2πif at frequency f.
+        """
         arms = zip(self.moduli, self.times, strict=True)
         return long_term + sum(modulus * s * time / (1 + s * time) for modulus, time in arms)
 
@@ -24,7 +37,20 @@ class MasterCurve(NamedTuple):
     """The 2S2P1D master curve: two springs, two parabolic creep elements and a dashpot.
 
     E(s) = E₀ + (glassy - E₀) / (1 + δ (sτ)^-k + (sτ)^-h + 1/(βsτ)), where E₀ is the long-term
-    modulus and τ is `time` (s) at the temperature of the test. It is causal, unlike a sigmoid.
+    modulus. It is causal, unlike a sigmoid.
+
+    Attributes
+    ----------
+    glassy
+        The modulus (Pa) under very fast loading.
+    time
+        The characteristic time τ (s) at the temperature of the test.
+    delta
+        The weight δ of the first creep element.
+    k, h
+        The exponents of the creep elements, with 0 < k < h < 1.
+    beta
+        The dashpot's dimensionless viscosity β.
     """
 
     glassy: Any
@@ -35,7 +61,10 @@ class MasterCurve(NamedTuple):
     beta: Any
 
     def modulus(self, long_term: Any, s: Any) -> Any:
-        """The complex modulus (Pa) at the Laplace variable `s`, which is 2πif at frequency f."""
+        """The complex modulus (Pa), given the `long_term` one (Pa), in the shape of `s`.
+
+        `s` (1/s) is the Laplace variable, which is 2πif at frequency f.
+        """
         log_rate = jnp.log(s) + jnp.log(self.time)
         creep = self.delta * jnp.exp(-self.k * log_rate) + jnp.exp(-self.h * log_rate)
         flow = 1 / (self.beta * self.time * s)
@@ -46,6 +75,9 @@ Rheology = Prony | MasterCurve
 
 
 def arrhenius_shift(temperature: Any, reference: Any, activation_energy: Any) -> Any:
-    """The factor on relaxation times from `reference` to `temperature` (°C); energy in J/mol."""
+    """The factor on relaxation times from `reference` to `temperature` (both °C).
+
+    `activation_energy` is in J/mol.
+    """
     inverse_difference = 1 / (temperature + ZERO_CELSIUS) - 1 / (reference + ZERO_CELSIUS)
     return jnp.exp(activation_energy / GAS_CONSTANT * inverse_difference)

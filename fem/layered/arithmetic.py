@@ -87,10 +87,12 @@ def reciprocal(value: Any) -> Any:
 
 
 def sqrt(value: Any) -> Any:
+    """The square root of a real or `Complex` array."""
     return value.sqrt() if isinstance(value, Complex) else jnp.sqrt(value)
 
 
 def exp(value: Any) -> Any:
+    """The exponential of a real or `Complex` array."""
     return value.exp() if isinstance(value, Complex) else jnp.exp(value)
 
 

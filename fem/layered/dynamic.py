@@ -33,8 +33,23 @@ _FREQUENCIES = (0.0, 500.0, 1200.0, 2450.0), (23, 17, 16)  # rad/s
 class DynamicPlan(NamedTuple):
     """Everything about a dynamic test that does not depend on the pavement.
 
-    `impulse` and `pulse` turn the real, then imaginary, parts of H at `laplace` into the response
-    to one sample of load (at every lag) and to the whole sin² pulse (at `time`).
+    Attributes
+    ----------
+    wavenumbers
+        The nodes (1/m) of the Hankel transform, as (wavenumber,).
+    hankel
+        Its weights (1/m²), as (wavenumber, sensor).
+    laplace
+        The complex nodes s (1/s) along the path of integration, as (node,).
+    impulse
+        Weights (2 × node, lag) that turn the real, then imaginary, parts of H at `laplace` into the
+        response to one sample of load.
+    pulse
+        Likewise (2 × node, time), for the response to the whole sin² pulse.
+    time
+        Evenly spaced times (s) from the start of the pulse, as (time,).
+    duration
+        The pulse's length (s).
     """
 
     wavenumbers: Any
@@ -56,12 +71,21 @@ def plan_dynamic(
     slowest_wave: float = SLOW_WAVE,
     refine: float = 1.0,
 ) -> DynamicPlan:
-    """The plan for a plate of `radius` (m), sensors at `offsets` (m) and a pulse of `duration` (s).
+    """The plan that `peak_deflection` and `deflection_history` need. One serves every pavement.
 
     Parameters
     ----------
-    window, step
-        Histories run from 0 to `window` (s; the pulse and 40 ms more) in steps of at most `step`.
+    radius
+        The plate's radius (m). The pressure on it is uniform.
+    offsets
+        Each sensor's distance (m) from the plate's centre.
+    duration
+        The length (s) of the load pulse.
+    window
+        The end (s) of the histories. By default, the pulse and 40 ms more.
+    step
+        The longest time step (s). By default a 90th of the window, and never over a 30th of the
+        pulse.
     slowest_wave
         The least shear wave speed (m/s) of any layer. The default covers all but peat.
     refine
@@ -126,9 +150,23 @@ def sine_squared(time: Any, duration: Any) -> Any:
 
 
 def deflection_history(layers: Sequence[Layer], load: Any, plan: DynamicPlan) -> jax.Array:
-    """Deflection (m, downward positive) as (sensor, time), at `plan.time`.
+    """The motion of the surface under a falling weight, with inertia and damping.
 
-    `load` (N) is the peak of the sin² pulse, or a recorded load at each of `plan.time`.
+    Call it inside `jax.enable_x64()`.
+
+    Parameters
+    ----------
+    layers
+        The pavement, from the surface down.
+    load
+        The peak (N) of the sin² pulse, or a recorded load (N) at each of `plan.time`.
+    plan
+        The plate, sensors and pulse, from `plan_dynamic`.
+
+    Returns
+    -------
+    deflection
+        In m, downward positive, as (sensor, time) at `plan.time`.
     """
     transfer = _transfer_function(layers, plan, plan.laplace)
     if jnp.ndim(load) == 0:
@@ -139,9 +177,27 @@ def deflection_history(layers: Sequence[Layer], load: Any, plan: DynamicPlan) ->
 def peak_deflection(
     layers: Sequence[Layer], force: Any, plan: DynamicPlan, duration: Any = None
 ) -> jax.Array:
-    """The largest deflection (m, downward) at each sensor, under a sin² pulse of `force` (N).
+    """The basin that an FWD reports: each sensor's largest deflection under a sin² pulse.
 
-    A `duration` (s) other than the plan's stretches the plan's clock. Keep it within a quarter.
+    Peaks are interpolated between time steps, so they are smooth in the layers' properties. Call it
+    inside `jax.enable_x64()`.
+
+    Parameters
+    ----------
+    layers
+        The pavement, from the surface down.
+    force
+        The pulse's peak (N).
+    plan
+        The plate, sensors and pulse, from `plan_dynamic`.
+    duration
+        The pulse's length (s), if not the plan's. It stretches the plan's times, so keep it within
+        a quarter of the plan's.
+
+    Returns
+    -------
+    deflection
+        In m, downward positive, as (sensor,).
     """
     laplace = plan.laplace if duration is None else plan.laplace * (plan.duration / duration)
     return force * _smooth_maximum(_transfer_function(layers, plan, laplace) @ plan.pulse)

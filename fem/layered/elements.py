@@ -32,6 +32,7 @@ class StaticElement(NamedTuple):
     bond: Any = None
 
     def layer(self, k: Any) -> tuple[Stiffness, Stiffness]:
+        """The stiffnesses S and A (Pa/m) at the wavenumbers `k` (1/m)."""
         h, mu, c, _ = self
         t = fusible(jnp.tanh(0.5 * k * h))
         e = 0.5 * k * h * (1 - t * t) * (1 - c)
@@ -40,6 +41,7 @@ class StaticElement(NamedTuple):
         return (s * t * t, s * (e - c * t), s), (a, -a * (e + c * t), a * t * t)
 
     def half_space(self, k: Any) -> Stiffness:
+        """The stiffness (Pa/m) of a half-space of this material at the wavenumbers `k` (1/m)."""
         scale = 2 * self.mu * reciprocal(1 + self.c) * k
         return scale, scale * self.c, scale
 
@@ -54,6 +56,7 @@ class DynamicElement(NamedTuple):
     bond: Any = None
 
     def layer(self, k: Any) -> tuple[Stiffness, Stiffness]:
+        """The stiffnesses S and A (Pa/m) at the wavenumbers `k` (1/m)."""
         h, mu, _, q, _ = self
         alpha, beta, g = self._waves(k)
         # Each tanh(x/2) is kept as the pair 1 ∓ exp(-x), which cannot overflow.
@@ -73,6 +76,7 @@ class DynamicElement(NamedTuple):
         return stiffness(a, b, ab, one), stiffness(b, a, one, ab)
 
     def half_space(self, k: Any) -> Stiffness:
+        """The stiffness (Pa/m) of a half-space of this material at the wavenumbers `k` (1/m)."""
         alpha, beta, g = self._waves(k)
         scale = self.mu * reciprocal(alpha * beta - k * k)
         return (

@@ -15,19 +15,55 @@ _WAVENUMBERS = (0, 0.1, 0.6, 4, 40, 1000), (6, 10, 16, 20, 12)
 
 
 class StaticPlan(NamedTuple):
-    """Everything about a static test that does not depend on the pavement."""
+    """Everything about a static test that does not depend on the pavement.
+
+    Attributes
+    ----------
+    wavenumbers
+        The nodes (1/m) of the Hankel transform, as (wavenumber,).
+    hankel
+        Its weights (1/m²), as (wavenumber, sensor).
+    """
 
     wavenumbers: Any
     hankel: Any
 
 
 def plan_static(radius: float, offsets: Sequence[float]) -> StaticPlan:
-    """The plan for a plate of `radius` (m) and sensors at `offsets` (m) from its centre."""
+    """The plan that `static_deflection` needs. One serves every pavement.
+
+    Its wavenumbers cover everything from a surfacing 10 mm thick to rock 50 m down.
+
+    Parameters
+    ----------
+    radius
+        The plate's radius (m). The pressure on it is uniform.
+    offsets
+        Each sensor's distance (m) from the plate's centre.
+    """
     return StaticPlan(*hankel_rule(radius, offsets, *_WAVENUMBERS))
 
 
 def static_deflection(layers: Sequence[Layer], force: Any, plan: StaticPlan) -> jax.Array:
-    """Deflection (m, downward positive) at each sensor, under `force` (N) spread on the plate."""
+    """The deflection basin of linear elastic layers under a standing circular load.
+
+    This is Burmister's problem, solved with each layer's exact stiffness at each wavenumber. Call
+    it inside `jax.enable_x64()`.
+
+    Parameters
+    ----------
+    layers
+        The pavement, from the surface down. Density, damping and rheology are not used.
+    force
+        The whole load (N) on the plate.
+    plan
+        The plate and sensors, from `plan_static`.
+
+    Returns
+    -------
+    deflection
+        In m, downward positive, as (sensor,).
+    """
     require_float64()
     check_layers(layers)
     elements = [

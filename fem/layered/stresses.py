@@ -28,7 +28,7 @@ _ON_INTERFACE = 1e-9  # m
 
 
 class Wheel(NamedTuple):
-    """A uniformly loaded circle: its `radius` and its centre (m)."""
+    """A uniformly loaded circle of `radius` (m), whose centre is at `x`, `y` (m) on the surface."""
 
     radius: float
     x: float = 0.0
@@ -36,11 +36,20 @@ class Wheel(NamedTuple):
 
 
 class Point(NamedTuple):
-    """A place `depth` (m) below the surface, or else tied to a `layer`, counted from 0.
+    """A place in the pavement, at a fixed depth or else tied to a layer.
 
-    A tied point lies `share` of the way down its layer, whatever the thicknesses: 0 is the top
-    and 1 the bottom. That is how to name a side of an interface; a depth that falls on one counts
-    as below it. A half-space has only a top.
+    Attributes
+    ----------
+    x, y
+        Its place (m) in plan, on the same axes as the wheels.
+    depth
+        Its depth (m) below the surface. One that falls on an interface counts as below it.
+    layer
+        In place of a depth, the layer that it is tied to, counted from 0. That is how to name a
+        side of an interface.
+    share
+        How far down that layer it lies, whatever the thicknesses: 0 is the top and 1 the bottom. A
+        half-space has only a top.
     """
 
     x: float = 0.0
@@ -51,9 +60,17 @@ class Point(NamedTuple):
 
 
 class Response(NamedTuple):
-    """For each point: `displacement` (m) as (x, y, z), and `strain` and `stress` (Pa).
+    """The state at each point. z points down, and tension is positive.
 
-    Those two run (xx, yy, zz, xy, xz, yz). Shear strains are the tensor's, half of engineering γ.
+    Attributes
+    ----------
+    displacement
+        In m, as (point, 3), in the order x, y, z.
+    strain
+        As (point, 6), in the order xx, yy, zz, xy, xz, yz. Shear strains are the tensor's, half of
+        engineering γ.
+    stress
+        In Pa, as (point, 6), in the same order.
     """
 
     displacement: jax.Array
@@ -64,8 +81,17 @@ class Response(NamedTuple):
 class ResponsePlan(NamedTuple):
     """Everything about the wheels and points that does not depend on the pavement.
 
-    `weights` is (term, wheel, point, wavenumber), for the terms that `static_response` lists.
-    Each point has a `level`, and each level a `depth`, `layer` (-1 for none) and `share`.
+    Attributes
+    ----------
+    wavenumbers
+        The nodes (1/m) of the Hankel transform, as (wavenumber,).
+    weights
+        Its weights per newton, as (term, wheel, point, wavenumber), for the nine terms that are
+        listed in `static_response`.
+    level
+        Each point's level, as (point,). Points on one horizontal plane share a level.
+    depth, layer, share
+        As in `Point`, for each level. The layer is -1 where a depth (m) is given.
     """
 
     wavenumbers: Any
@@ -77,7 +103,15 @@ class ResponsePlan(NamedTuple):
 
 
 def plan_response(wheels: Sequence[Wheel], points: Sequence[Point]) -> ResponsePlan:
-    """The plan for the response at `points` to `wheels`."""
+    """The plan that `static_response` needs. One serves every pavement.
+
+    Parameters
+    ----------
+    wheels
+        The loaded circles, whose effects add up. Their forces are given later.
+    points
+        Where the response is wanted.
+    """
     if not wheels or not points or any(wheel.radius <= 0 for wheel in wheels):
         raise ValueError("A response needs a point, and wheels whose radii are above zero.")
     for point in points:
@@ -133,9 +167,23 @@ def _bessel_rule(radius: float, r: float) -> tuple[np.ndarray, np.ndarray]:
 
 
 def static_response(layers: Sequence[Layer], forces: Any, plan: ResponsePlan) -> Response:
-    """The response at the plan's points to `forces` (N): one for each wheel, or one for all.
+    """Displacements, strains and stresses in linear elastic layers under standing wheels.
 
-    It is NaN at a point inside rigid rock, or tied to a layer that is not there.
+    Call it inside `jax.enable_x64()`.
+
+    Parameters
+    ----------
+    layers
+        The pavement, from the surface down.
+    forces
+        The loads (N): one for each wheel, or one for all.
+    plan
+        The wheels and points, from `plan_response`.
+
+    Returns
+    -------
+    Response
+        A row for each point. It is NaN inside rigid rock, or in a layer that is not there.
     """
     require_float64()
     check_layers(layers)

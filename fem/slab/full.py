@@ -13,7 +13,17 @@ from .system import assemble, stiffness_ratios
 
 
 class SlabSolution(NamedTuple):
-    """Strains then deflections, and the top face's `deflection` (m) on the grid `x` by `y`."""
+    """The result of `solve_slab`. Tension and downward movement are positive.
+
+    Attributes
+    ----------
+    readings
+        The gauges' strains, then the deflection points' deflections (m), as (sensor,).
+    x, y
+        The mesh's lines (m) along each axis, with the middles of its cells.
+    deflection
+        The top face's deflection (m) on that grid, as (x, y).
+    """
 
     readings: np.ndarray
     x: np.ndarray
@@ -24,7 +34,24 @@ class SlabSolution(NamedTuple):
 def solve_slab(
     slab: Slab, patches: tuple[Patch, ...], sensors: SlabSensors, parameters: SlabParameters
 ) -> SlabSolution:
-    """Mesh, assemble and solve for one set of parameters. For many, use `reduce_slab`."""
+    """Mesh, assemble and solve the slab with 20-node bricks. For many cases, use `reduce_slab`.
+
+    Parameters
+    ----------
+    slab
+        The structure.
+    patches
+        The gear's tyre prints.
+    sensors
+        What is read. The mesh is finest around them.
+    parameters
+        The moduli, the load and its position, as plain numbers.
+
+    Returns
+    -------
+    SlabSolution
+        The readings, and the whole top face's deflection.
+    """
     check_sensors(slab, sensors)
     check_parameters(slab, patches, sensors, parameters)
     mesh = mesh_slab(slab, sensors)

@@ -13,6 +13,7 @@ SAME_PLACE = 1e-7
 
 
 def require_positive(**values: float) -> None:
+    """Raise unless all the `values` are positive and finite. The message uses their keywords."""
     for name, value in values.items():
         if not 0 < value < math.inf:
             raise ValueError(f"The {name.replace('_', ' ')} is {value:g}. Give a positive number.")
@@ -27,7 +28,17 @@ def _require_poisson(part: str, poisson: float) -> None:
 
 @dataclass(frozen=True)
 class Panels:
-    """`count` equal panels along x and y, each `length` (x) by `width` (y) by `thickness`."""
+    """A grid of equal concrete panels.
+
+    Attributes
+    ----------
+    count
+        How many there are along x and along y.
+    length, width, thickness
+        One panel's size (m) along x, y and z.
+    poisson
+        The concrete's Poisson ratio.
+    """
 
     count: tuple[int, int]
     length: float
@@ -54,10 +65,17 @@ class Panels:
 
 @dataclass(frozen=True)
 class Joints:
-    """Full-depth elastic fill in the gaps of `width` between panels.
+    """Full-depth elastic fill in the gaps between panels.
 
-    With a `connection_length`, each side has only three blocks of it: at its middle, and a third
-    of the side to either hand.
+    Attributes
+    ----------
+    width
+        The gap (m).
+    poisson
+        The fill's Poisson ratio. Its modulus is in `SlabParameters`.
+    connection_length
+        If given, each side has only three blocks of fill of this length (m): at its middle, and a
+        third of the side to either hand.
     """
 
     width: float = 0.01
@@ -73,7 +91,17 @@ class Joints:
 
 @dataclass(frozen=True)
 class Rebar:
-    """Bonded bars both ways in every panel, smeared into a sheet `height` above the underside."""
+    """Bonded bars both ways in every panel, smeared into a sheet.
+
+    Attributes
+    ----------
+    height
+        The sheet's height (m) above the underside.
+    diameter, spacing
+        A bar's diameter (m), and the distance (m) between the centres of two.
+    modulus
+        The steel's Young's modulus (Pa).
+    """
 
     height: float
     diameter: float
@@ -98,7 +126,17 @@ class Rebar:
 
 @dataclass(frozen=True)
 class Slab:
-    """Jointed panels on a Winkler bed. `refinement` divides the size of every element."""
+    """Jointed panels on a Winkler bed: all of the structure that stays the same between samples.
+
+    Attributes
+    ----------
+    panels, joints
+        The concrete, and the fill between it.
+    rebar
+        Any sheets of reinforcement.
+    refinement
+        The size of every element is divided by this.
+    """
 
     panels: Panels
     joints: Joints = Joints()
@@ -128,16 +166,16 @@ class Slab:
 
     @property
     def sides(self) -> tuple[float, float]:
-        """A panel's size along x and y."""
+        """A panel's size (m) along x and y."""
         return self.panels.length, self.panels.width
 
     def reach(self, axis: int) -> float:
-        """The distance from the origin to the outer edge along x (`axis` 0) or y (1)."""
+        """The distance (m) from the origin to the outer edge along x (`axis` 0) or y (1)."""
         gap = self.joints.width
         return (self.panels.count[axis] * (self.sides[axis] + gap) - gap) / 2
 
     def spans(self, axis: int) -> list[tuple[float, float]]:
-        """Where each panel starts and ends along x (`axis` 0) or y (1)."""
+        """Where (m) each panel starts and ends along x (`axis` 0) or y (1)."""
         side = self.sides[axis]
         pitch, first = side + self.joints.width, -self.reach(axis)
         return [
@@ -145,7 +183,7 @@ class Slab:
         ]
 
     def connections(self, axis: int) -> list[tuple[float, float]]:
-        """Where each connection starts and ends along an axis; none if joints are filled."""
+        """Where (m) each connection starts and ends along x (`axis` 0) or y (1), if any."""
         length = self.joints.connection_length
         if length is None or self.panels.count[1 - axis] == 1:
             return []
@@ -156,9 +194,14 @@ class Slab:
 
 @dataclass(frozen=True)
 class Patch:
-    """A tyre print of `length` (x) by `width` (y), centred `dx`, `dy` from the gear's position.
+    """A rectangular tyre print. The patches of a gear move together at the same pressure.
 
-    The patches of a gear move together and carry the same pressure.
+    Attributes
+    ----------
+    length, width
+        Its size (m) along x and y.
+    dx, dy
+        Its centre (m), from the gear's position.
     """
 
     length: float
@@ -171,6 +214,7 @@ class Patch:
 
     @property
     def area(self) -> float:
+        """The area of contact (m²)."""
         return self.length * self.width
 
 
@@ -181,7 +225,15 @@ B737_800_PRESSURE = 1.47e6
 
 @dataclass(frozen=True)
 class Gauge:
-    """A long gauge: the mean strain between two points (x, y, z), tension positive."""
+    """A long gauge, which reads the mean strain between its ends, tension positive.
+
+    Attributes
+    ----------
+    name
+        What messages and results call it.
+    start, end
+        Its ends (m) as (x, y, z), from the centre of the underside of the grid of panels.
+    """
 
     name: str
     start: tuple[float, float, float]
@@ -198,7 +250,15 @@ class Gauge:
 
 @dataclass(frozen=True)
 class DeflectionPoint:
-    """A place on the top face where deflection is read, downward positive."""
+    """A place on the top face where deflection (m) is read, downward positive.
+
+    Attributes
+    ----------
+    name
+        What messages and results call it.
+    x, y
+        Its place (m), from the centre of the grid of panels.
+    """
 
     name: str
     x: float
@@ -207,7 +267,7 @@ class DeflectionPoint:
 
 @dataclass(frozen=True)
 class SlabSensors:
-    """Readings come in this order: the gauges' strains, then the deflections (m)."""
+    """What is read, in this order: the strains of the `gauges`, then the `deflections` (m)."""
 
     gauges: tuple[Gauge, ...] = ()
     deflections: tuple[DeflectionPoint, ...] = ()
@@ -222,8 +282,20 @@ class SlabSensors:
 class SlabParameters(NamedTuple):
     """What may vary from one sample to the next, as numbers or JAX values.
 
-    Moduli are in Pa and the bed's `reaction` in N/m³. `force` is the whole gear's (N), at `x`, `y`.
-    `gauge_shift` (m) raises the gauges: one number for all, or one for each.
+    Attributes
+    ----------
+    concrete_modulus
+        The panels' Young's modulus (Pa).
+    reaction
+        The Winkler bed's modulus of subgrade reaction k (N/m³).
+    joint_modulus
+        The Young's modulus (Pa) of the joints' fill.
+    force
+        The whole gear's load (N).
+    x, y
+        The gear's position (m), from the centre of the grid of panels.
+    gauge_shift
+        How far (m) the gauges lie above their stated heights: one number, or (gauge,).
     """
 
     concrete_modulus: Any

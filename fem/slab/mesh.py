@@ -33,6 +33,7 @@ class Axis:
 
     @property
     def sizes(self) -> np.ndarray:
+        """The length (m) of each cell."""
         return np.diff(self.edges)
 
     @property

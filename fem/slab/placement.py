@@ -7,6 +7,7 @@ from .geometry import SAME_PLACE, Patch, Slab, SlabParameters, SlabSensors, requ
 
 
 def check_sensors(slab: Slab, sensors: SlabSensors) -> None:
+    """Raise unless every sensor lies on a panel in plan."""
     for gauge in sensors.gauges:
         for end in gauge.start, gauge.end:
             _check_plan(slab, f"An end of gauge {gauge.name}", end[:2])
@@ -17,6 +18,7 @@ def check_sensors(slab: Slab, sensors: SlabSensors) -> None:
 def check_parameters(
     slab: Slab, patches: tuple[Patch, ...], sensors: SlabSensors, parameters: SlabParameters
 ) -> None:
+    """Raise unless the moduli are positive, the tyres on the slab and the gauges inside it."""
     require_positive(
         concrete_modulus=parameters.concrete_modulus,
         foundation_reaction=parameters.reaction,

@@ -24,6 +24,7 @@ class Ranges:
 
     @classmethod
     def between(cls, low: SlabParameters, high: SlabParameters) -> "Ranges":
+        """The ranges from `low` to `high`, checked and widened by a margin."""
         for name, least, most in zip(SlabParameters._fields, low, high, strict=True):
             if not least <= most:
                 raise ValueError(

@@ -15,34 +15,69 @@ class ReducedSlab(NamedTuple):
 
     Every field is a NumPy array, so this is a pytree, and `ReducedSlab(**model._asdict())` brings
     a stored one back. A channel is one gauge at one height, or a deflection point.
+
+    Attributes
+    ----------
+    bed_nodes, joint_nodes, steel_nodes
+        The logarithms of the stiffness ratios k/Ec, Ej/Ec and 1/Ec (in SI) at which the amplitudes
+        are tabulated.
+    amplitudes
+        The functions of the moduli, as (node, channel, rank), for every triple of those nodes.
+    influences
+        The functions of the position, as (x mode and y mode, channel, rank).
+    x_edges, y_edges
+        The edges (m) of the cells that the tyres can reach.
+    x_modes, y_modes
+        Each mode's polynomial on those cells, as (3, cell, mode).
+    patch_limits
+        The tyre prints (m) about the gear's position, as (axis, low or high, patch).
+    shift_edges
+        The gauges' shifts (m) between which readings are quadratic.
+    channels
+        Which channel each gauge is at each height, as (gauge, height). Deflections follow.
+    bounds
+        Where the model holds, as (low or high, parameter) in the order of `SlabParameters`.
+    held
+        Whether each parameter's range was a point, as (parameter,).
+    error
+        The largest difference from full solves, as a share of the peak reading.
     """
 
-    # The logarithms of the stiffness ratios at which `amplitudes` is tabulated.
     bed_nodes: np.ndarray
     joint_nodes: np.ndarray
     steel_nodes: np.ndarray
-    amplitudes: np.ndarray  # (node, channel, rank)
-    influences: np.ndarray  # (x mode and y mode, channel, rank)
-    # The cells that the tyres can reach, and each mode's polynomial on them (3, cell, mode).
+    amplitudes: np.ndarray
+    influences: np.ndarray
     x_edges: np.ndarray
     x_modes: np.ndarray
     y_edges: np.ndarray
     y_modes: np.ndarray
-    patch_limits: np.ndarray  # (axis, low or high, patch)
-    # Readings are quadratic in a gauge's shift between these.
+    patch_limits: np.ndarray
     shift_edges: np.ndarray
-    channels: np.ndarray  # (gauge, height): which channel each is; deflections follow
-    bounds: np.ndarray  # (low or high, parameter): where the model holds
-    held: np.ndarray  # (parameter,): whether its range was a point
-    error: np.ndarray  # the largest difference from full solves, as a share of the peak reading
+    channels: np.ndarray
+    bounds: np.ndarray
+    held: np.ndarray
+    error: np.ndarray
 
 
 def slab_readings(model: ReducedSlab, parameters: SlabParameters) -> Any:
-    """Gauge strains (tension positive), then deflections (m, downward), for one sample.
+    """The sensors' readings for one sample, from a reduced model.
 
-    A pure JAX function for `jit`, `vmap` and `grad`, inside `jax.enable_x64`. A little beyond the
-    ranges that the model was built for it still holds, so that differences can be taken at a bound.
-    Further out the readings are NaN. The force is free, and a held parameter's derivative is zero.
+    A pure JAX function for `jit`, `vmap` and `grad`, inside `jax.enable_x64()`.
+
+    Parameters
+    ----------
+    model
+        From `reduce_slab`.
+    parameters
+        The sample, in SI. The force is free, and a held parameter's derivative is zero.
+
+    Returns
+    -------
+    readings
+        Gauge strains (tension positive), then deflections (m, downward), as (sensor,). They hold a
+        little beyond the model's ranges, so that differences can be taken at a bound. Further out
+        they are NaN.
     """
     import jax
     import jax.numpy as jnp

@@ -32,11 +32,25 @@ def reduce_slab(
     low: SlabParameters,
     high: SlabParameters,
 ) -> ReducedSlab:
-    """A model for `slab_readings` that holds for all parameters between `low` and `high`.
+    """A reduced model for `slab_readings`, which holds over given ranges of the parameters.
 
-    A parameter whose limits are equal is held there, and has no derivative. The force's limits are
-    not used. The model is within `TOLERANCE` of full solves that it was not built from, at the two
-    most extreme corners of the moduli and on a grid of gear positions; its `error` says how close.
+    Parameters
+    ----------
+    slab
+        The structure.
+    patches
+        The gear's tyre prints.
+    sensors
+        What is read. The mesh is finest around them.
+    low, high
+        Each parameter's limits, in SI. One whose limits are equal is held there, and has no
+        derivative. The force's limits are not used.
+
+    Returns
+    -------
+    ReducedSlab
+        It is within `TOLERANCE` of full solves that it was not built from, at the two most extreme
+        corners of the moduli and on a grid of gear positions. Its `error` says how close.
     """
     check_sensors(slab, sensors)
     # The gauges share one range of shifts, and the readings scale with any force.

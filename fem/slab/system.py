@@ -19,6 +19,7 @@ from .mesh import Mesh
 
 
 def stiffness_ratios(parameters: SlabParameters) -> list[Any]:
+    """The ratios k/Ec (1/m), Ej/Ec and 1/Ec (1/Pa), for bed, joints and steel."""
     modulus = parameters.concrete_modulus
     return [parameters.reaction / modulus, parameters.joint_modulus / modulus, 1 / modulus]
 
@@ -34,9 +35,11 @@ class System:
 
     @property
     def unknowns(self) -> int:
+        """The number of degrees of freedom."""
         return self.fronts[-1].stop
 
     def factorise(self, ratios: np.ndarray) -> Cholesky:
+        """The Cholesky factor of the stiffness at these three `ratios`."""
         concrete, *others = self.terms
         support = sum(ratio * term for ratio, term in zip(ratios, others, strict=True))
         return factorise(concrete + support, self.fronts)
@@ -76,6 +79,7 @@ class System:
 
 
 def assemble(slab: Slab, mesh: Mesh) -> System:
+    """The stiffness matrices of the `slab` on this `mesh`."""
     vertical = mesh.axes[2]
     layers = np.ones(len(vertical.gap), bool)
     concrete, fill = (np.argwhere(plan[:, :, None] & layers) for plan in (mesh.concrete, mesh.fill))

@@ -137,6 +137,8 @@ def calculix(repeats: int = 5) -> tuple[float, int, np.ndarray]:
 
 
 def run() -> list[Timing]:
+    """Time one solve and the whole database, beside CalculiX if it is installed."""
+
     def solve() -> np.ndarray:
         return solve_slab(SLAB, B737_800, SENSORS, NOMINAL).readings
 

@@ -28,6 +28,8 @@ SEVEN = "age esal temperature_c precipitation_mm humidity_max_pct asphalt_mm bas
 
 
 class Study(StrEnum):
+    """The default forecaster's test, or one paper's ranking of its models."""
+
     DEFAULT = "default"
     PERCEPTRON = "perceptron"
     TRANSFORMER = "transformer"

@@ -19,10 +19,20 @@ LEAST_CASES, MOST_CASES = 5, 30_000
 
 @dataclass(frozen=True)
 class Trial:
-    """How a model is tested, and how many years ahead (`horizon`) it learns to look.
+    """How a model is tested, and how far ahead it learns to look.
 
-    The `time` split tests on the years from `test_from`, by default about the last fifth of the
-    surveys. `site` holds out whole sites, and `random` single surveys, as the papers do.
+    Attributes
+    ----------
+    split
+        What the test holds out: the latest years ("time"), whole sites ("site"), or single surveys
+        as the papers do ("random").
+    test_from
+        The first test year of the time split. By default about the last fifth of the surveys is the
+        test.
+    horizon
+        How many years ahead to learn, from 1 to 30.
+    seed
+        The same seed gives the same split and the same fits.
     """
 
     split: str = "time"
@@ -107,10 +117,10 @@ def case_weights(cases: pd.DataFrame) -> np.ndarray:
 
 
 def folds(cases: pd.DataFrame, last: np.ndarray) -> list[tuple[np.ndarray, np.ndarray]]:
-    """Two pairs of masks: half of the cases to learn from, and the other half to forecast.
+    """Two-fold cross-validation by site: for each fold, masks of cases to learn and to forecast.
 
-    The halves are runs that mostly keep a section and a site on one side. If the `last` cases are
-    a lone year after the rest, neither learns from them: their errors would then lack what that
+    The halves are runs that mostly keep a section and a site on one side. If the `last` cases are a
+    lone year after the rest, neither learns from them: their errors would then lack what that
     year's weather and survey crew did to every section.
     """
     place = cases["site"].rank(method="first").to_numpy() - 1

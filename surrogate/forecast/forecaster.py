@@ -77,20 +77,28 @@ class TargetModel:
 
 @dataclass(frozen=True)
 class Forecaster:
-    """The `columns` that a table must have, and a model for each of the `targets`."""
+    """A fitted forecaster, from `fit_forecaster` or `load_forecaster`.
+
+    Attributes
+    ----------
+    columns
+        The columns that a table must have.
+    targets
+        The model of each condition index, by the index's name.
+    """
 
     columns: Columns
     targets: Mapping[str, TargetModel]
 
     def save(self, path: PathLike) -> None:
-        """Write an HDF5 file of arrays and JSON text."""
+        """Write an HDF5 file of arrays and JSON text at `path`."""
         with create_store(path, KIND, columns=json.dumps(asdict(self.columns))) as store:
             for index, model in enumerate(self.targets.values()):
                 _write(store.create_group(f"target {index}"), model)
 
 
 def load_forecaster(path: PathLike) -> Forecaster:
-    """The forecaster that `Forecaster.save` wrote."""
+    """The forecaster that `Forecaster.save` wrote to the HDF5 file at `path`."""
     with open_store(path, KIND) as store:
         columns = Columns(**json.loads(store.attrs["columns"]))
         models = {name: _read(store[f"target {i}"]) for i, name in enumerate(columns.targets)}

@@ -7,12 +7,28 @@ LEAST_VALUES = 4
 
 
 def grey_markov(series: ArrayLike, steps: ArrayLike = 1, states: int = 2) -> np.ndarray:
-    """The value `steps` after the end of each positive, evenly spaced series (..., year).
+    """Project short series, such as traffic counts, by GM(1,1) with a Markov correction.
 
     GM(1,1) fits x_k = -a z_k + b, where z is the running sum's midpoint, and gives
-    x̂_{k+1} = (1 - e^a)(x_1 - b/a) e^(-ak). The relative residuals are binned into `states` (two
-    are split at zero), and the likeliest state at the step corrects x̂. One state leaves it alone.
+    x̂_{k+1} = (1 - e^a)(x_1 - b/a) e^(-ak). The relative residuals are binned into states, and
+    the likeliest state at the step corrects x̂.
 
+    Parameters
+    ----------
+    series
+        At least four evenly spaced values above zero, in any unit, as (..., year).
+    steps
+        How many of those spaces past the last value to look: one number, or one for each series.
+    states
+        The number of Markov states. Two are split at zero, and one makes no correction.
+
+    Returns
+    -------
+    projection
+        A value for each series, in its unit, as (...).
+
+    Examples
+    --------
     >>> grey_markov([95, 93.1, 90.2, 88.6, 85.1, 83.4]).round(2)
     np.float64(80.73)
     """

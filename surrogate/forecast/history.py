@@ -35,10 +35,25 @@ NOT_A_NUMBER = Code("not a number", Severity.CAUTION)
 class Columns:
     """What the table's columns mean. Names match whatever their letter case.
 
-    `site` groups neighbouring sections, and `maintenance` names the work done since the section's
-    previous row; both default to a column of that name, and "" is none.
-    `traffic` is projected by Grey-Markov.
-    `features` default to every other column. `categories` are features to read as text.
+    Attributes
+    ----------
+    section
+        The column that names the road section.
+    time
+        The column of years, or of dates with four-digit years.
+    targets
+        The condition indices to forecast. Forecasts are in these columns' own units.
+    site
+        The column that groups neighbouring sections. By default one called site; "" is none.
+    maintenance
+        The column of work done since the section's previous row. By default one called maintenance;
+        "" is none.
+    traffic
+        A feature to project by Grey-Markov.
+    features
+        The columns to forecast from. By default, all that have no other role.
+    categories
+        Features to read as text, though they hold numbers.
     """
 
     section: str
@@ -53,10 +68,22 @@ class Columns:
 
 @dataclass(frozen=True)
 class ConditionHistory:
-    """One row for each section and year, in that order, and `notices` on what was set aside.
+    """An agency's table, with one row for each section and year, in that order.
 
-    `rows` has the columns section (a place in `sections`), year, site and work. `values` has the
-    same rows, with the targets and features under their own names.
+    Attributes
+    ----------
+    source
+        What messages call the table: its file, if it had one.
+    columns
+        The columns as the table spells them, with every default filled in.
+    sections
+        The sections' names, in natural order.
+    rows
+        The columns section (a place in `sections`), year, site (a number) and work.
+    values
+        The same rows, with the targets and features under their own names and units.
+    notices
+        Cautions on what was set aside or assumed in reading.
     """
 
     source: str
@@ -70,10 +97,19 @@ class ConditionHistory:
 def read_history(
     table: Table, columns: Columns, join: Table | None = None, plan: Table | None = None
 ) -> ConditionHistory:
-    """The history in a CSV or Excel file or a DataFrame.
+    """Read and check a table of sections by year. Rows that repeat a year are averaged.
 
-    `join` adds features by section, and by year if it has that column: back-calculated moduli, say.
-    `plan` adds rows of section, year and maintenance.
+    Parameters
+    ----------
+    table
+        A CSV or Excel file, or a DataFrame, with a row for each section and survey.
+    columns
+        What its columns mean.
+    join
+        A table of more features by section, and by year if it has that column. From a
+        back-calculation's results, each modulus's median is taken.
+    plan
+        A table of planned work, with the section, time and maintenance columns.
     """
     notices = Notices()
     frame = _load(table, "table")

@@ -30,7 +30,24 @@ NO_MAINTENANCE = Code("no maintenance column", Severity.CAUTION)
 
 @dataclass(frozen=True)
 class Outlook:
-    """`forecasts` has a row for each target, section and year; `priorities` ranks the sections."""
+    """The result of `forecast`. Values are in their target's own unit.
+
+    Attributes
+    ----------
+    history
+        The table that was forecast from.
+    forecasts
+        A row for each target, section and year, with the forecast, the low and high ends of its 90%
+        interval, any grade, and flags.
+    priorities
+        A row for each target and section, ranked by when it needs work.
+    thresholds
+        The value at which a section needs work, for each target that has one.
+    has_plan
+        Whether any work is planned. If so, `forecasts` has planned_* columns too.
+    notices
+        Cautions, and the flags, whose rows are those of `forecasts`.
+    """
 
     history: ConditionHistory
     forecasts: pd.DataFrame
@@ -50,11 +67,27 @@ def forecast(
     thresholds: Mapping[str, float] | None = None,
     motorway: bool = False,
 ) -> Outlook:
-    """Forecast every section of `table` for the `years` after its latest survey.
+    """Forecast every section, with and without planned work, and rank them for maintenance.
 
-    Planned work is given as later rows of the table, or in `plan`. A section needs work when a
-    target passes its entry in `thresholds`, which is 80 for an index that JTG 5210 grades.
     A section with no recent survey keeps its rows, with a flag in place of a forecast and a rank.
+
+    Parameters
+    ----------
+    forecaster
+        From `fit_forecaster` or `load_forecaster`.
+    table
+        The surveys so far, with the forecaster's columns: a file, a DataFrame, or the result of
+        `read_history`. Rows after the latest survey are planned work.
+    years
+        How many years after the table's latest survey, from 1 to 30.
+    plan, join
+        Tables of planned work and of more features, as in `read_history`. They are not used if
+        `table` has been read already.
+    thresholds
+        The value past which a section needs work, by target and in its unit. The default is 80 for
+        an index that JTG 5210 grades, and otherwise none.
+    motorway
+        Whether PCI needs 92, not 90, to be excellent.
     """
     if not 1 <= years <= MAX_HORIZON:
         raise InputError(f"Forecast from 1 to {MAX_HORIZON} years ahead, not {years}.")

@@ -29,7 +29,19 @@ def write_report(
     forecaster: Forecaster | None = None,
     outlook: Outlook | None = None,
 ) -> None:
-    """Write one self-contained page about whichever of the three are given."""
+    """Write one self-contained HTML page. It needs a backtest, an outlook or both.
+
+    Parameters
+    ----------
+    path
+        The file to write.
+    backtest
+        Adds the models' accuracy, and any coverage and importance.
+    forecaster
+        Adds its assumptions.
+    outlook
+        Adds deterioration curves, and what to repair or survey first.
+    """
     if (subject := backtest or outlook) is None:
         raise ValueError("A report needs a backtest or an outlook.")
     history = subject.history

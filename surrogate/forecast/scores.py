@@ -28,10 +28,24 @@ POOR_COVERAGE = Code("poor coverage", Severity.CAUTION)
 
 @dataclass(frozen=True)
 class Backtest:
-    """The test of some models.
+    """How some models did on surveys that had no say in their fit. Errors are in targets' units.
 
-    `predictions` has a row for each one-step test case, and after `measured` a column for each
-    model. A fitted forecaster adds its `intervals` at every lead, and its inputs' `importance`.
+    Attributes
+    ----------
+    history
+        The table that they learnt from and were tested on.
+    trial
+        How it was split.
+    models
+        The models' names, with those asked for first.
+    predictions
+        A row for each one-step test case: its target, section, year, years_ahead and measured
+        value, then a column for each model.
+    intervals
+        From `fit_forecaster` only: test cases at every lead, with their forecast, and the low and
+        high ends of its 90% interval.
+    importance
+        From `fit_forecaster` only: the rise (%) in test RMSE when each input is shuffled.
     """
 
     history: ConditionHistory

@@ -47,9 +47,28 @@ def compare_models(
     settings: Mapping[str, Learner] | None = None,
     progress: Progress = None,
 ) -> Backtest:
-    """Test `models`, named as in `MODELS` or "default", beside the baselines on the same cases.
+    """Test several models beside the baselines, on the same cases.
 
-    `limits` gives a target's range. `settings` replaces entries of `MODELS`.
+    Parameters
+    ----------
+    history
+        The surveys, from `read_history`.
+    models
+        Names from `MODELS`, or "default" for the blend.
+    trial
+        How to split the cases, and how far ahead to learn. By default, `Trial()`.
+    limits
+        The lowest and highest possible value of any target, by its name and in its unit. By default
+        they are inferred.
+    settings
+        Learners to use in place of entries of `MODELS`, by name.
+    progress
+        Called with the name of each stage, and the share of it done.
+
+    Returns
+    -------
+    Backtest
+        Their forecasts and errors one step ahead.
     """
     trial, tests = trial or Trial(), []
     with threadpool_limits(1, "blas"):  # its threads wait for each other on a busy machine
@@ -67,7 +86,31 @@ def fit_forecaster(
     settings: Mapping[str, Learner] | None = None,
     progress: Progress = None,
 ) -> tuple[Forecaster, Backtest]:
-    """A forecaster fitted to the whole history, and how its method did in the `trial`."""
+    """Test one model, then fit it to the whole history and give it 90% intervals.
+
+    Parameters
+    ----------
+    history
+        The surveys, from `read_history`.
+    model
+        A name from `MODELS`, or "default" for the blend.
+    trial
+        How to split the cases, and how far ahead to learn. By default, `Trial()`.
+    limits
+        The lowest and highest possible value of any target, by its name and in its unit. By default
+        they are inferred.
+    settings
+        Learners to use in place of entries of `MODELS`, by name.
+    progress
+        Called with the name of each stage, and the share of it done.
+
+    Returns
+    -------
+    Forecaster
+        The fitted model, for `forecast`.
+    Backtest
+        How its method did in the test, beside the baselines.
+    """
     trial, targets, tests, intervals, importances = trial or Trial(), {}, [], [], []
     with threadpool_limits(1, "blas"):
         for target in history.columns.targets:
@@ -101,6 +144,7 @@ class _Task:
     progress: Progress
 
     def examples(self, cases: pd.DataFrame, vocabulary: Vocabulary) -> Examples:
+        """The inputs and changes of all these cases, unweighted."""
         origin, year = cases["origin"].to_numpy(), cases["year"].to_numpy()
         inputs = build_inputs(self.history, self.target, vocabulary, origin, year)
         return Examples(inputs, cases["change"].to_numpy())

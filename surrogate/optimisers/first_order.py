@@ -54,7 +54,21 @@ class _FirstOrder:
         key: Array,
         progress: Progress = None,
     ) -> Fit:
-        """Train `model`, and return it as it was at its least validation loss."""
+        """Train a network, and return it as it was at its least validation loss.
+
+        Parameters
+        ----------
+        model
+            Any network that is called as `model(x, key, dropout)`, with its starting weights.
+        training
+            The samples whose mean squared error is lowered.
+        validation
+            The samples that decide when to stop, and which step's model is kept.
+        key
+            A JAX random key. The same key gives the same fit.
+        progress
+            Called with the share done, from 0 to 1.
+        """
         with jax.enable_x64(False):
             return keep_best(self._epochs(model, training, validation, key), self.epochs, progress)
 
@@ -84,8 +98,24 @@ class _FirstOrder:
 class Adam(_FirstOrder):
     """Adam (Kingma and Ba 2015), for networks too large for Levenberg-Marquardt.
 
-    After `patience` epochs with no gain in validation loss the `learning_rate` is halved, up to
-    `halvings` times, and then training stops. `dropout` is the share of hidden units silenced.
+    Attributes
+    ----------
+    learning_rate
+        The step size at the start.
+    momentum
+        The decay β₁ of the gradient's running mean, from 0 to below 1.
+    dropout
+        The share of hidden units that are silenced in training.
+    weight_decay
+        Each step shrinks the weights by this share times the learning rate, as in AdamW.
+    batch
+        The samples in each step.
+    epochs
+        The most passes over the samples.
+    patience
+        The epochs with no gain in validation loss after which the learning rate is halved.
+    halvings
+        How often it is halved before training stops.
     """
 
     learning_rate: float = 5e-3
@@ -93,7 +123,27 @@ class Adam(_FirstOrder):
 
 @dataclass(frozen=True)
 class GradientDescent(_FirstOrder):
-    """Gradient descent with momentum: the papers' "BP". Its settings are those of `Adam`."""
+    """Gradient descent with momentum: the papers' "BP".
+
+    Attributes
+    ----------
+    learning_rate
+        The step size at the start.
+    momentum
+        The share of the last step that is carried into the next, from 0 to below 1.
+    dropout
+        The share of hidden units that are silenced in training.
+    weight_decay
+        The weights times this are added to the gradient.
+    batch
+        The samples in each step.
+    epochs
+        The most passes over the samples.
+    patience
+        The epochs with no gain in validation loss after which the learning rate is halved.
+    halvings
+        How often it is halved before training stops.
+    """
 
     learning_rate: float = 0.05
 

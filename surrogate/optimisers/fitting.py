@@ -25,7 +25,15 @@ class Chunk(NamedTuple):
 
 @dataclass(frozen=True)
 class Samples:
-    """Scaled `inputs` (sample, ...) and `targets` (sample, output)."""
+    """Data to train or validate on, scaled to about unit size and all finite.
+
+    Attributes
+    ----------
+    inputs
+        As (sample, ...).
+    targets
+        As (sample, output).
+    """
 
     inputs: np.ndarray
     targets: np.ndarray
@@ -47,7 +55,10 @@ class Samples:
     def chunks(
         self, size: int, rows: np.ndarray | None = None, dtype: Any = np.float32
     ) -> Iterator[Chunk]:
-        """The samples, or those in `rows`, `size` at a time. The last chunk is padded."""
+        """The samples, `size` at a time, as arrays of `dtype`. The last chunk is padded.
+
+        `rows` are the numbers of the samples to take, in order; by default, all.
+        """
         count = len(self if rows is None else rows)
         for start in range(0, count, size):
             places = np.arange(start, start + size)
@@ -58,7 +69,15 @@ class Samples:
 
 @dataclass(frozen=True)
 class Fit:
-    """The model with the least validation loss, and the mean squared errors step by step."""
+    """The result of training.
+
+    Attributes
+    ----------
+    model
+        The network at its least validation loss, with NumPy float64 weights.
+    training_loss, validation_loss
+        The mean squared errors of the scaled targets after each step or epoch, as (step,).
+    """
 
     model: Any
     training_loss: np.ndarray
@@ -76,7 +95,21 @@ class Optimiser(Protocol):
         key: Array,
         progress: Progress = None,
     ) -> Fit:
-        """Train `model`, telling `progress` the share done."""
+        """Train a network, and return it as it was at its least validation loss.
+
+        Parameters
+        ----------
+        model
+            The network, with its starting weights.
+        training
+            The samples whose mean squared error is lowered.
+        validation
+            The samples that decide when to stop, and which step's model is kept.
+        key
+            A JAX random key. The same key gives the same fit.
+        progress
+            Called with the share done, from 0 to 1.
+        """
         ...
 
 

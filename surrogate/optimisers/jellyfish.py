@@ -24,7 +24,17 @@ CURRENT_THRESHOLD = 0.5
 
 @dataclass(frozen=True)
 class JellyfishSearch:
-    """A method for `minimise`. All jellyfish move at once, and stay only where food is better."""
+    """Jellyfish search (Chou and Truong 2021), a method for `minimise`.
+
+    All jellyfish move at once, and keep a move only if it lowers their cost.
+
+    Attributes
+    ----------
+    population
+        The number of jellyfish.
+    iterations
+        How many times each is scored.
+    """
 
     population: int = 50
     iterations: int = 1000
@@ -33,7 +43,19 @@ class JellyfishSearch:
         require_positive(self, "population", "iterations")
 
     def move(self, members: Population, time: Array, low: Array, high: Array, key: Array) -> Array:
-        """The next positions; a jellyfish that leaves the box comes in at the opposite side."""
+        """The next positions (member, dimension). Leaving the box leads in at the opposite side.
+
+        Parameters
+        ----------
+        members
+            The population as it stands.
+        time
+            The share of the search that is done, from 0 to 1.
+        low, high
+            The box's corners, as (dimension,).
+        key
+            A JAX random key for this move.
+        """
         here, count = members.best, self.population
         draws = jax.random.uniform(key, (5 * count + len(low),), here.dtype)
         control_draw, attraction, motion_draw, partner_draw, shift = draws[: 5 * count].reshape(
@@ -60,9 +82,22 @@ class JellyfishSearch:
 
 @dataclass(frozen=True)
 class Jellyfish:
-    """Search all weights within ±`bound` for a start, which `refine` then trains.
+    """Jellyfish search for a network's starting weights, then training by another optimiser.
 
-    The search scores each jellyfish on the same random `samples` of the training set.
+    This is JS-BP of Buildings 2025, 15(6), 843.
+
+    Attributes
+    ----------
+    population
+        The number of jellyfish, each of which is a whole set of weights.
+    refine
+        The optimiser that trains the best of them.
+    iterations
+        How many times each is scored.
+    bound
+        Every weight is sought within plus or minus this.
+    samples
+        How many training samples they are scored on. All get the same random ones.
     """
 
     population: int = 50
@@ -82,14 +117,31 @@ class Jellyfish:
         key: Array,
         progress: Progress = None,
     ) -> Fit:
-        """Train a network of the shape of `model`. The loss curves are those of the refinement."""
+        """Search for a network and refine it. The loss curves are those of the refinement.
+
+        Parameters
+        ----------
+        model
+            A perceptron, of which only the shape is used.
+        training
+            The samples whose mean squared error is lowered.
+        validation
+            The samples that decide when to stop, and which step's model is kept.
+        key
+            A JAX random key. The same key gives the same fit.
+        progress
+            Called with the share done, from 0 to 1.
+        """
         if isinstance(self.refine, LevenbergMarquardt):
             self.refine.check_size(model)
         start = model.with_weights(np.asarray(self.search(model, training, key).position, float))
         return self.refine.fit(start, training, validation, key, progress)
 
     def search(self, model: MLP, training: Samples, key: Array) -> Minimum:
-        """The best weights that the jellyfish find, and their mean squared error."""
+        """The best weights that the jellyfish find for `model`, in the order of `MLP.flatten`.
+
+        Their cost is the mean squared error on a part of `training`, drawn with the random `key`.
+        """
         chunk = next(training.chunks(self.samples, generator(key).permutation(len(training))))
         with jax.enable_x64(False):
             method = JellyfishSearch(self.population, self.iterations)

@@ -51,10 +51,17 @@ PRIOR = 10.0
 class LevenbergMarquardt:
     """Damped Gauss-Newton steps: the most accurate way to train a small network.
 
-    Training starts on a random part of the samples, which doubles whenever the network has
-    learnt what that part can teach. It ends after `iterations` steps, or when `patience` steps on
-    all the samples have lowered neither the validation loss by a share `tolerance` nor the
-    training loss by a tenth. It works in float64, as float32 stalls on exact data.
+    Steps have geodesic acceleration (Transtrum and Sethna 2012). Training starts on a random part
+    of the samples, which doubles whenever the network has learnt what that part can teach. It works
+    in float64, as float32 stalls on exact data.
+
+    Attributes
+    ----------
+    iterations
+        The most steps.
+    patience, tolerance
+        Training ends when `patience` steps on all the samples have lowered neither the validation
+        loss by a share `tolerance` nor the training loss by a tenth.
     """
 
     iterations: int = 300
@@ -65,7 +72,7 @@ class LevenbergMarquardt:
         require_positive(self, "iterations", "patience")
 
     def check_size(self, model: MLP) -> None:
-        """Refuse a network whose normal equations would take too long."""
+        """Refuse a `model` whose normal equations would take too long."""
         if model.size > MAX_WEIGHTS:
             raise InputError(
                 f"The network has {model.size:,} weights, and Levenberg-Marquardt takes at most "
@@ -80,7 +87,21 @@ class LevenbergMarquardt:
         key: Array,
         progress: Progress = None,
     ) -> Fit:
-        """Train `model`, and return it as it was at its least validation loss."""
+        """Train a network, and return it as it was at its least validation loss.
+
+        Parameters
+        ----------
+        model
+            A perceptron of at most `MAX_WEIGHTS` weights, which are the starting ones.
+        training
+            The samples whose mean squared error is lowered.
+        validation
+            The samples that decide when to stop, and which step's model is kept.
+        key
+            A JAX random key. The same key gives the same fit.
+        progress
+            Called with the share done, from 0 to 1.
+        """
         self.check_size(model)
         import scipy.linalg  # noqa: F401  (only a loaded BLAS can be limited)
 

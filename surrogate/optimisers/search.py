@@ -30,18 +30,44 @@ class Method(Protocol):
     """How many members there are, how long they search, and how they move."""
 
     @property
-    def population(self) -> int: ...
+    def population(self) -> int:
+        """The number of members."""
+        ...
 
     @property
-    def iterations(self) -> int: ...
+    def iterations(self) -> int:
+        """How many times each member is scored."""
+        ...
 
     def move(self, members: Population, time: Array, low: Array, high: Array, key: Array) -> Array:
-        """The next positions, inside the box. `time` runs from 0 to 1 over the search."""
+        """The next positions (member, dimension), inside the box.
+
+        Parameters
+        ----------
+        members
+            The population as it stands.
+        time
+            The share of the search that is done, from 0 to 1.
+        low, high
+            The box's corners, as (dimension,).
+        key
+            A JAX random key for this move.
+        """
         ...
 
 
 class Minimum(NamedTuple):
-    """The best `position`, its `cost`, and the least cost after each iteration."""
+    """The result of `minimise`.
+
+    Attributes
+    ----------
+    position
+        The best place found, as (dimension,).
+    cost
+        The cost there.
+    curve
+        The least cost after each iteration, as (iteration,).
+    """
 
     position: Array
     cost: Array
@@ -51,10 +77,21 @@ class Minimum(NamedTuple):
 def minimise(
     cost: Callable[[Array], Array], low: Any, high: Any, method: Method, key: Array
 ) -> Minimum:
-    """Search the box from `low` to `high` for the least `cost`, a JAX function of one position.
+    """Search a box for the least cost, with a population and no derivatives.
 
     The whole search is one compiled loop, and may itself be jitted. The first iteration scores
-    random positions. A cost that is NaN counts as the worst.
+    random positions.
+
+    Parameters
+    ----------
+    cost
+        A JAX function from one position (dimension,) to a number. NaN counts as the worst.
+    low, high
+        The box's corners, as (dimension,).
+    method
+        How the members move: `JellyfishSearch` or `ParticleSwarm`.
+    key
+        A JAX random key. The same key gives the same search.
     """
     low, high = jnp.asarray(low, float), jnp.asarray(high, float)
 

@@ -12,7 +12,19 @@ from .search import Population
 
 @dataclass(frozen=True)
 class ParticleSwarm:
-    """A method for `minimise`. A particle is drawn to its own best place and to the swarm's."""
+    """Particle swarm optimisation (Kennedy and Eberhart 1995), a method for `minimise`.
+
+    Attributes
+    ----------
+    population
+        The number of particles.
+    iterations
+        How many times each is scored.
+    inertia
+        The share of its velocity that a particle keeps.
+    cognitive, social
+        How strongly it is drawn to its own best place, and to the swarm's.
+    """
 
     population: int = 10
     iterations: int = 20
@@ -24,7 +36,19 @@ class ParticleSwarm:
         require_positive(self, "population", "iterations")
 
     def move(self, members: Population, time: Array, low: Array, high: Array, key: Array) -> Array:
-        """The next positions; a particle stops at a wall."""
+        """The next positions (member, dimension). A particle stops at a wall.
+
+        Parameters
+        ----------
+        members
+            The population as it stands.
+        time
+            The share of the search that is done, from 0 to 1. The swarm does not use it.
+        low, high
+            The box's corners, as (dimension,).
+        key
+            A JAX random key for this move.
+        """
         here = members.position
         own, shared = jax.random.uniform(key, (2, *here.shape), here.dtype)
         velocity = (

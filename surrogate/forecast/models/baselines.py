@@ -25,6 +25,7 @@ class LastValue(Learner):
     """Nothing changes."""
 
     def predict(self, weights: Weights, inputs: pd.DataFrame) -> np.ndarray:
+        """No change, for each row of `inputs`."""
         return np.zeros(len(inputs))
 
 
@@ -33,6 +34,7 @@ class Drift(Learner):
     """The straight line through the first and last surveys since the latest work."""
 
     def predict(self, weights: Weights, inputs: pd.DataFrame) -> np.ndarray:
+        """Each section's own rate times the years ahead."""
         return (inputs[RATE] * inputs[LEAD]).to_numpy()
 
 
@@ -48,12 +50,14 @@ class Ridge(Learner):
     huber: float = 2.0
 
     def tuned(self, training: Examples, validation: Examples, seed: int) -> Self:
+        """These settings, with the best of four penalties on `validation`."""
         candidates = [
             replace(self, penalty=self.penalty * factor) for factor in (2.5, 1, 0.25, 0.01)
         ]
         return best_of(candidates, training, validation, seed)
 
     def fit(self, examples: Examples, seed: int) -> Weights:
+        """The inputs' encoding, and the slopes."""
         encoding = learn_encoding(examples.inputs)
         terms = _terms(encoding, examples.inputs)
         penalty = self.penalty * len(terms)
@@ -61,6 +65,7 @@ class Ridge(Learner):
         return [encoding, slopes]
 
     def predict(self, weights: Weights, inputs: pd.DataFrame) -> np.ndarray:
+        """The change for each row of `inputs`."""
         return _terms(weights[0], inputs) @ weights[1]
 
 

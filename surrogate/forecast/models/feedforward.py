@@ -30,19 +30,23 @@ class Perceptron(Neural):
     levenberg_marquardt: bool = True
 
     def build(self, inputs: int, seed: int) -> MLP:
+        """An untrained network with one hidden layer of tanh units."""
         return MLP(inputs, (self.units,), 1, jax.random.key(seed))
 
     def optimiser(self) -> Optimiser:
+        """Levenberg-Marquardt, or else gradient descent at a fixed rate."""
         if self.levenberg_marquardt:
             return LevenbergMarquardt(iterations=self.epochs)
         return GradientDescent(0.01, epochs=self.epochs, halvings=0)
 
     def choose(self, examples: Examples) -> np.ndarray:
+        """The places of the table's own features."""
         if not (features := with_role(examples.inputs, "table")).any():
             raise InputError("This model needs feature columns, such as age and traffic. Add some.")
         return np.flatnonzero(features)
 
     def offset(self, inputs: pd.DataFrame) -> np.ndarray:
+        """The latest survey, since the network gives the index itself."""
         return inputs[LATEST].to_numpy()
 
 
@@ -55,10 +59,12 @@ class ReluEnsemble(Neural):
     hidden: tuple[int, ...] = (64, 32)
 
     def build(self, inputs: int, seed: int) -> Any:
+        """An untrained network of rectified units."""
         layers = dense_layers(np.random.default_rng(seed), (inputs, *self.hidden, 1))
         return Partial(relu_layers, layers)
 
     def optimiser(self) -> Optimiser:
+        """Adam, with dropout and weight decay."""
         return Adam(
             2e-3,
             dropout=0.2,
@@ -81,12 +87,15 @@ class Ann(ReluEnsemble):
     grid: tuple[tuple[int, ...], ...] = GRID
 
     def optimiser(self) -> Optimiser:
+        """Adam, with the paper's learning rate, dropout and batch."""
         return Adam(1e-4, dropout=0.1, batch=16, epochs=self.epochs, patience=30, halvings=0)
 
     def choose(self, examples: Examples) -> np.ndarray:
+        """The places of the inputs that correlate most with the change."""
         return strongest_inputs(examples, self.factors)
 
     def tuned(self, training: Examples, validation: Examples, seed: int) -> Self:
+        """These settings, with the sizes from `grid` that are best on `validation`."""
         candidates = [replace(self, hidden=hidden, grid=()) for hidden in self.grid]
         return best_of(candidates, training, validation, seed) if candidates else self
 

@@ -58,6 +58,7 @@ class Neural(Learner):
         return Samples(self.arrange(inputs, encode(encoding, inputs), chosen), targets)
 
     def fit(self, examples: Examples, seed: int) -> Weights:
+        """The arrays of `prepare`, then each trained network's weights."""
         weights = self.prepare(examples)
         data = self.samples(weights, examples.inputs, examples.change)
         # Runs of cases are held out, since those of one section are much alike.
@@ -72,6 +73,7 @@ class Neural(Learner):
         return weights
 
     def predict(self, weights: Weights, inputs: pd.DataFrame) -> np.ndarray:
+        """The networks' mean change for each row of `inputs`."""
         if inputs.empty:
             return np.zeros(0)
         prepared, leaves = weights[:5], weights[5:]

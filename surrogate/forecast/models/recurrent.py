@@ -43,14 +43,17 @@ class Recurrent(Neural):
     dropout: float = 0.5
 
     def build(self, inputs: int, seed: int) -> Any:
+        """An untrained network for windows with this many `inputs` at each step."""
         weights = _starting_weights(inputs, self.units, 4 if self.gated else 1, seed)
         return Partial(_recur, weights)
 
     def optimiser(self) -> Optimiser:
+        """Adam at a fixed rate, for all the epochs."""
         passes = {"epochs": self.epochs, "patience": self.epochs}
         return Adam(self.learning_rate, dropout=self.dropout, batch=BATCH, **passes)
 
     def tuned(self, training: Examples, validation: Examples, seed: int) -> Self:
+        """These settings, if some section has enough surveys to fill a window."""
         third, fourth = (validation.inputs["history", "", f"years {back}"] for back in (2, 3))
         if not (fourth > third).any():
             raise InputError(
@@ -60,9 +63,12 @@ class Recurrent(Neural):
         return self
 
     def choose(self, examples: Examples) -> np.ndarray:
+        """The places of the maintenance and of the table's own features."""
         return np.flatnonzero(with_role(examples.inputs, "work", "table"))
 
     def arrange(self, inputs: pd.DataFrame, scaled: np.ndarray, chosen: np.ndarray) -> np.ndarray:
+        """The windows, as (case, step, input)."""
+
         def column(*name: str) -> np.ndarray:
             return scaled[:, inputs.columns.get_loc(name)]
 
@@ -83,6 +89,7 @@ class SwarmLstm(Recurrent):
     rounds: int = 20
 
     def tuned(self, training: Examples, validation: Examples, seed: int) -> Self:
+        """These settings, with the units, learning rate and dropout that the swarm finds."""
         super().tuned(training, validation, seed)
         prepared, random, parts = self.prepare(training), np.random.default_rng(seed), []
         for examples, most in zip((training, validation), SWARM_WINDOWS, strict=True):

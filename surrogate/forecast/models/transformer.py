@@ -25,6 +25,7 @@ class Transformer(Neural):
     factors: int = 47
 
     def build(self, inputs: int, seed: int) -> Any:
+        """An untrained encoder and its dense head."""
         random = np.random.default_rng(seed)
         blocks = [
             {
@@ -38,9 +39,11 @@ class Transformer(Neural):
         return Partial(_encode, blocks, head)
 
     def optimiser(self) -> Optimiser:
+        """Adam, at L-ANN's learning rate."""
         return Adam(1e-4, dropout=0.1, batch=32, epochs=self.epochs, patience=15, halvings=0)
 
     def choose(self, examples: Examples) -> np.ndarray:
+        """The places of the inputs that correlate most with the change."""
         return strongest_inputs(examples, self.factors)
 
 

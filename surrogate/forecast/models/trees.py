@@ -43,6 +43,7 @@ class _Trees(Learner):
         return [encoding, *_joined(self.nodes(model))]
 
     def fit(self, examples: Examples, seed: int) -> Weights:
+        """The scale of damage, the effects of maintenance, then the trees."""
         inputs, damage = examples.inputs, Damage(examples.perfect, POWER)
         latest = inputs[LATEST].to_numpy()
         before = damage.of(latest)
@@ -52,6 +53,7 @@ class _Trees(Learner):
         return [np.array(damage), repairs, *self.grow(inputs, wear, examples.sample_weight, seed)]
 
     def predict(self, weights: Weights, inputs: pd.DataFrame) -> np.ndarray:
+        """The change for each row of `inputs`, from its repairs and its wear."""
         damage, repairs, trees = Damage(*weights[0]), weights[1], weights[2:]
         latest = inputs[LATEST].to_numpy()
         before = damage.of(latest)
@@ -74,6 +76,7 @@ class Boosting(_Trees):
     quantile: float | None = None
 
     def estimator(self, seed: int) -> Any:
+        """scikit-learn's histogram boosting, not yet fitted."""
         from sklearn.ensemble import HistGradientBoostingRegressor
 
         return HistGradientBoostingRegressor(
@@ -91,6 +94,7 @@ class Boosting(_Trees):
         )
 
     def nodes(self, fitted: Any) -> list[list[np.ndarray]]:
+        """Each tree's arrays, with the baseline added to the first one's values."""
         # scikit-learn has no public view of these trees; a test compares the predictions.
         fields = ("feature_idx", "num_threshold", "left", "right", "value")
         trees = [[tree.nodes[field].copy() for field in fields] for (tree,) in fitted._predictors]
@@ -105,6 +109,7 @@ class ExtraTrees(_Trees):
     trees: int = 60
 
     def estimator(self, seed: int) -> Any:
+        """scikit-learn's extra trees, not yet fitted."""
         from sklearn.ensemble import ExtraTreesRegressor
 
         return ExtraTreesRegressor(
@@ -112,6 +117,7 @@ class ExtraTrees(_Trees):
         )
 
     def nodes(self, fitted: Any) -> list[list[np.ndarray]]:
+        """Each tree's arrays, with values scaled so that their sum is the mean."""
         trees = [estimator.tree_ for estimator in fitted.estimators_]
         return [
             [
