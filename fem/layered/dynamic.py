@@ -33,8 +33,23 @@ _FREQUENCIES = (0.0, 500.0, 1200.0, 2450.0), (23, 17, 16)  # rad/s
 class DynamicPlan(NamedTuple):
     """Everything about a dynamic test that does not depend on the pavement.
 
-    `impulse` and `pulse` turn the real, then imaginary, parts of H at `laplace` into the response
-    to one sample of load (at every lag) and to the whole sin² pulse (at `time`).
+    Attributes
+    ----------
+    wavenumbers
+        The nodes (1/m) of the Hankel transform, as (wavenumber,).
+    hankel
+        Its weights (1/m²), as (wavenumber, sensor).
+    laplace
+        The complex nodes s (1/s) along the path of integration, as (node,).
+    impulse
+        Weights (2 × node, lag) that turn the real, then imaginary, parts of H at `laplace` into the
+        response to one sample of load.
+    pulse
+        Likewise (2 × node, time), for the response to the whole sin² pulse.
+    time
+        Evenly spaced times (s) from the start of the pulse, as (time,).
+    duration
+        The pulse's length (s).
     """
 
     wavenumbers: Any
@@ -56,12 +71,21 @@ def plan_dynamic(
     slowest_wave: float = SLOW_WAVE,
     refine: float = 1.0,
 ) -> DynamicPlan:
-    """The plan for a plate of `radius` (m), sensors at `offsets` (m) and a pulse of `duration` (s).
+    """The plan that `peak_deflection` and `deflection_history` need. One serves every pavement.
 
     Parameters
     ----------
-    window, step
-        Histories run from 0 to `window` (s; the pulse and 40 ms more) in steps of at most `step`.
+    radius
+        The plate's radius (m). The pressure on it is uniform.
+    offsets
+        Each sensor's distance (m) from the plate's centre.
+    duration
+        The length (s) of the load pulse.
+    window
+        The end (s) of the histories. By default, the pulse and 40 ms more.
+    step
+        The longest time step (s). By default a 90th of the window, and never over a 30th of the
+        pulse.
     slowest_wave
         The least shear wave speed (m/s) of any layer. The default covers all but peat.
     refine
@@ -71,19 +95,19 @@ def plan_dynamic(
     # By default, pulses of 25 ms and more share one shape of plan, and so one compilation.
     step = min(step or window / 90, duration / _STEPS_PER_PULSE)
     time = np.linspace(0, window, 1 + math.ceil(window / step - 1e-9))
-    tick = float(time[1])
+    time_step = float(time[1])
 
     # Shorter pulses and slower soils make shorter waves. A longer wait after the pulse sharpens
     # the resonances, and a long pulse spreads the panels over more of the pavement's own scales.
-    haste = 0.030 / duration
-    softness = max(1.0, SLOW_WAVE / slowest_wave)
-    density = refine * max(1.0, round(window / duration / 2.6, 6), math.sqrt(duration / 0.04))
+    time_scale = 0.030 / duration  # the reference pulse's length over this one's
+    slowness = max(1.0, SLOW_WAVE / slowest_wave)
+    node_factor = refine * max(1.0, round(window / duration / 2.6, 6), math.sqrt(duration / 0.04))
 
     edges, counts = _WAVENUMBERS
-    edges = haste * np.array(edges) * softness ** np.linspace(0, 1, len(edges))
+    edges = time_scale * np.array(edges) * slowness ** np.linspace(0, 1, len(edges))
     last = max(_LAST_WAVENUMBER, 4 * edges[-1])
     counts = [
-        *(np.array(counts) * density * softness**0.3),
+        *(np.array(counts) * node_factor * slowness**0.3),
         2.85 * refine * np.log(last / edges[-1]),
     ]
     counts = np.ceil(counts).astype(int)
@@ -93,14 +117,14 @@ def plan_dynamic(
     lags = np.concatenate([-time[:0:-1], time])
 
     def sample(s: np.ndarray) -> np.ndarray:
-        return tick / np.pi * np.exp(s[:, None] * lags)
+        return time_step / np.pi * np.exp(s[:, None] * lags)
 
     eta = min(2.9 / window, 1.25 / duration)
     edges, counts = _FREQUENCIES
     real_leg, real_weights = panel_rule([0, eta], [math.ceil(3 * refine)], sample, window)
     omega, weights = panel_rule(
-        (haste * np.array(edges)).tolist(),
-        [math.ceil(count * density) for count in counts],
+        (time_scale * np.array(edges)).tolist(),
+        [math.ceil(count * node_factor) for count in counts],
         lambda omega: 1j * sample(eta + 1j * omega),
         window,
     )
@@ -108,7 +132,15 @@ def plan_dynamic(
     impulse = np.concatenate([np.imag(weights), np.real(weights)])
     pulse = impulse @ _convolution(sine_squared(time, duration))
     laplace = np.concatenate([real_leg, eta + 1j * omega])
-    return DynamicPlan(k, hankel, laplace, impulse, pulse, time, np.float64(duration))
+    return DynamicPlan(
+        wavenumbers=k,
+        hankel=hankel,
+        laplace=laplace,
+        impulse=impulse,
+        pulse=pulse,
+        time=time,
+        duration=np.float64(duration),
+    )
 
 
 def sine_squared(time: Any, duration: Any) -> Any:
@@ -118,9 +150,23 @@ def sine_squared(time: Any, duration: Any) -> Any:
 
 
 def deflection_history(layers: Sequence[Layer], load: Any, plan: DynamicPlan) -> jax.Array:
-    """Deflection (m, downward positive) as (sensor, time), at `plan.time`.
+    """The motion of the surface under a falling weight, with inertia and damping.
 
-    `load` (N) is the peak of the sin² pulse, or a recorded load at each of `plan.time`.
+    Call it inside `jax.enable_x64()`.
+
+    Parameters
+    ----------
+    layers
+        The pavement, from the surface down.
+    load
+        The peak (N) of the sin² pulse, or a recorded load (N) at each of `plan.time`.
+    plan
+        The plate, sensors and pulse, from `plan_dynamic`.
+
+    Returns
+    -------
+    deflection
+        In m, downward positive, as (sensor, time) at `plan.time`.
     """
     transfer = _transfer_function(layers, plan, plan.laplace)
     if jnp.ndim(load) == 0:
@@ -131,9 +177,27 @@ def deflection_history(layers: Sequence[Layer], load: Any, plan: DynamicPlan) ->
 def peak_deflection(
     layers: Sequence[Layer], force: Any, plan: DynamicPlan, duration: Any = None
 ) -> jax.Array:
-    """The largest deflection (m, downward) at each sensor, under a sin² pulse of `force` (N).
+    """The basin that an FWD reports: each sensor's largest deflection under a sin² pulse.
 
-    A `duration` (s) other than the plan's stretches the plan's clock. Keep it within a quarter.
+    Peaks are interpolated between time steps, so they are smooth in the layers' properties. Call it
+    inside `jax.enable_x64()`.
+
+    Parameters
+    ----------
+    layers
+        The pavement, from the surface down.
+    force
+        The pulse's peak (N).
+    plan
+        The plate, sensors and pulse, from `plan_dynamic`.
+    duration
+        The pulse's length (s), if not the plan's. It stretches the plan's times, so keep it within
+        a quarter of the plan's.
+
+    Returns
+    -------
+    deflection
+        In m, downward positive, as (sensor,).
     """
     laplace = plan.laplace if duration is None else plan.laplace * (plan.duration / duration)
     return force * _smooth_maximum(_transfer_function(layers, plan, laplace) @ plan.pulse)
@@ -178,9 +242,10 @@ def _smooth_maximum(history: jax.Array) -> jax.Array:
     # Each quartic serves half a step either side of its middle; the last serves to the end.
     latest = np.where(np.arange(count - 4) == count - 5, 2.0, 0.6)
     x = jnp.zeros_like(c)
-    for _ in range(2):
-        bend = jnp.minimum(2 * curve + 6 * cubic * x, -1e-30)
-        x = jnp.clip(x - (slope + x * (2 * curve + 3 * cubic * x)) / bend, -0.6, latest)
+    for _ in range(2):  # Newton's method
+        second_derivative = jnp.minimum(2 * curve + 6 * cubic * x, -1e-30)
+        first_derivative = slope + x * (2 * curve + 3 * cubic * x)
+        x = jnp.clip(x - first_derivative / second_derivative, -0.6, latest)
     # At a maximum the value does not depend on the place, to first order.
     x = jax.lax.stop_gradient(x)
     return jnp.max(c + x * (slope + x * (curve + x * (cubic + x * quartic))), axis=-1)

@@ -19,6 +19,7 @@ from .mesh import Mesh
 
 
 def stiffness_ratios(parameters: SlabParameters) -> list[Any]:
+    """The ratios k/Ec (1/m), Ej/Ec and 1/Ec (1/Pa), for bed, joints and steel."""
     modulus = parameters.concrete_modulus
     return [parameters.reaction / modulus, parameters.joint_modulus / modulus, 1 / modulus]
 
@@ -34,9 +35,11 @@ class System:
 
     @property
     def unknowns(self) -> int:
+        """The number of degrees of freedom."""
         return self.fronts[-1].stop
 
     def factorise(self, ratios: np.ndarray) -> Cholesky:
+        """The Cholesky factor of the stiffness at these three `ratios`."""
         concrete, *others = self.terms
         support = sum(ratio * term for ratio, term in zip(ratios, others, strict=True))
         return factorise(concrete + support, self.fronts)
@@ -69,13 +72,14 @@ class System:
         ends = np.reshape([(gauge.start, gauge.end) for gauge in sensors.gauges], (-1, 2, 1, 3))
         ends = ends + shifts[:, None, :, None] * [0, 0, 1]
         start, end = ends[:, 0].reshape(-1, 3), ends[:, 1].reshape(-1, 3)
-        pull = (end - start) / np.sum((end - start) ** 2, axis=1, keepdims=True)
+        direction_per_length = (end - start) / np.sum((end - start) ** 2, axis=1, keepdims=True)
         x, y = np.reshape([(point.x, point.y) for point in sensors.deflections], (-1, 2)).T
-        strains = self.motion(end, pull) - self.motion(start, pull)
+        strains = self.motion(end, direction_per_length) - self.motion(start, direction_per_length)
         return scipy.sparse.vstack([strains, self.deflection(x, y)], format="csr")
 
 
 def assemble(slab: Slab, mesh: Mesh) -> System:
+    """The stiffness matrices of the `slab` on this `mesh`."""
     vertical = mesh.axes[2]
     layers = np.ones(len(vertical.gap), bool)
     concrete, fill = (np.argwhere(plan[:, :, None] & layers) for plan in (mesh.concrete, mesh.fill))

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from ...datasets.errors import InputError, suggest
-from .history import History
+from .history import ConditionHistory
 
 TRAINING, VALIDATION, TEST = range(3)
 SPLITS = ("time", "site", "random")
@@ -19,10 +19,20 @@ LEAST_CASES, MOST_CASES = 5, 30_000
 
 @dataclass(frozen=True)
 class Trial:
-    """How a model is tested, and how many years ahead (`horizon`) it learns to look.
+    """How a model is tested, and how far ahead it learns to look.
 
-    The `time` split tests on the years from `test_from`, by default about the last fifth of the
-    surveys. `site` holds out whole sites, and `random` single surveys, as the papers do.
+    Attributes
+    ----------
+    split
+        What the test holds out: the latest years ("time"), whole sites ("site"), or single surveys
+        as the papers do ("random").
+    test_from
+        The first test year of the time split. By default about the last fifth of the surveys is the
+        test.
+    horizon
+        How many years ahead to learn, from 1 to 30.
+    seed
+        The same seed gives the same split and the same fits.
     """
 
     split: str = "time"
@@ -41,7 +51,7 @@ class Trial:
             )
 
 
-def make_cases(history: History, target: str, trial: Trial) -> pd.DataFrame:
+def make_cases(history: ConditionHistory, target: str, trial: Trial) -> pd.DataFrame:
     """Every survey paired with its section's later ones, in the order of the sections.
 
     Columns: the `site`, the rows `origin` and `end`, the `year` forecast, the `lead` in years, the
@@ -94,7 +104,7 @@ def thinned(cases: pd.DataFrame, seed: int) -> pd.DataFrame:
     return shuffled.groupby("one_step").head(MOST_CASES).sort_index()
 
 
-def relevance(cases: pd.DataFrame) -> np.ndarray:
+def case_weights(cases: pd.DataFrame) -> np.ndarray:
     """How much each case counts, with a mean of one.
 
     Materials and survey methods drift, so old cases fade. The variance of a change grows with its
@@ -107,14 +117,15 @@ def relevance(cases: pd.DataFrame) -> np.ndarray:
 
 
 def folds(cases: pd.DataFrame, last: np.ndarray) -> list[tuple[np.ndarray, np.ndarray]]:
-    """Two pairs of masks: half of the cases to learn from, and the other half to forecast.
+    """Two-fold cross-validation by site: for each fold, masks of cases to learn and to forecast.
 
-    The halves are runs that mostly keep a section and a site on one side. If the `last` cases are
-    a lone year after the rest, neither learns from them: their errors would then lack what that
+    The halves are runs that mostly keep a section and a site on one side. If the `last` cases are a
+    lone year after the rest, neither learns from them: their errors would then lack what that
     year's weather and survey crew did to every section.
     """
     place = cases["site"].rank(method="first").to_numpy() - 1
-    half = place * min(RUNS, len(cases)) // len(cases) % 2 == 0
+    run = place * min(RUNS, len(cases)) // len(cases)
+    half = run % 2 == 0
     lone_year = np.array_equal(last, cases["year"] == cases["year"].max())
     can_spare = np.bincount(half[~last], minlength=2).min() >= LEAST_CASES
     learnable = ~(last & lone_year & can_spare)

@@ -19,20 +19,20 @@ from .cases import (
     TRAINING,
     VALIDATION,
     Trial,
+    case_weights,
     folds,
     lead_range,
     make_cases,
-    relevance,
     rows_spanned,
     thinned,
 )
 from .features import LATEST, LEAD, Vocabulary, build_inputs
 from .forecaster import Forecaster, TargetModel
-from .history import History
+from .history import ConditionHistory
 from .intervals import Outcomes, calibrate
 from .models import BASELINES, MODELS, Examples, Learner
 from .scales import Scale
-from .scores import Assessment, importance
+from .scores import Backtest, importance
 
 Limits = Mapping[str, tuple[float, float]]
 Progress = Callable[[str, float], None] | None
@@ -40,35 +40,78 @@ Step = TypeVar("Step")
 
 
 def compare_models(
-    history: History,
+    history: ConditionHistory,
     models: Sequence[str] = ("default",),
     trial: Trial | None = None,
     limits: Limits | None = None,
     settings: Mapping[str, Learner] | None = None,
     progress: Progress = None,
-) -> Assessment:
-    """Test `models`, named as in `MODELS` or "default", beside the baselines on the same cases.
+) -> Backtest:
+    """Test several models beside the baselines, on the same cases.
 
-    `limits` gives a target's range. `settings` replaces entries of `MODELS`.
+    Parameters
+    ----------
+    history
+        The surveys, from `read_history`.
+    models
+        Names from `MODELS`, or "default" for the blend.
+    trial
+        How to split the cases, and how far ahead to learn. By default, `Trial()`.
+    limits
+        The lowest and highest possible value of any target, by its name and in its unit. By default
+        they are inferred.
+    settings
+        Learners to use in place of entries of `MODELS`, by name.
+    progress
+        Called with the name of each stage, and the share of it done.
+
+    Returns
+    -------
+    Backtest
+        Their forecasts and errors one step ahead.
     """
     trial, tests = trial or Trial(), []
     with threadpool_limits(1, "blas"):  # its threads wait for each other on a busy machine
         for target in history.columns.targets:
             task = _Task(history, target, trial, (limits or {}).get(target), progress)
             tests.append(_test(task, models, MODELS | dict(settings or {})).predictions)
-    return Assessment(history, trial, pd.concat(tests, ignore_index=True))
+    return Backtest(history, trial, _scored(models), pd.concat(tests, ignore_index=True))
 
 
 def fit_forecaster(
-    history: History,
+    history: ConditionHistory,
     model: str = "default",
     trial: Trial | None = None,
     limits: Limits | None = None,
     settings: Mapping[str, Learner] | None = None,
     progress: Progress = None,
-) -> tuple[Forecaster, Assessment]:
-    """A forecaster fitted to the whole history, and how its method did in the `trial`."""
-    trial, targets, tests, bands, drivers = trial or Trial(), {}, [], [], []
+) -> tuple[Forecaster, Backtest]:
+    """Test one model, then fit it to the whole history and give it 90% intervals.
+
+    Parameters
+    ----------
+    history
+        The surveys, from `read_history`.
+    model
+        A name from `MODELS`, or "default" for the blend.
+    trial
+        How to split the cases, and how far ahead to learn. By default, `Trial()`.
+    limits
+        The lowest and highest possible value of any target, by its name and in its unit. By default
+        they are inferred.
+    settings
+        Learners to use in place of entries of `MODELS`, by name.
+    progress
+        Called with the name of each stage, and the share of it done.
+
+    Returns
+    -------
+    Forecaster
+        The fitted model, for `forecast`.
+    Backtest
+        How its method did in the test, beside the baselines.
+    """
+    trial, targets, tests, intervals, importances = trial or Trial(), {}, [], [], []
     with threadpool_limits(1, "blas"):
         for target in history.columns.targets:
             task = _Task(history, target, trial, (limits or {}).get(target), progress)
@@ -76,24 +119,32 @@ def fit_forecaster(
             blend, known = test.blends[model], test.cases.query(f"part < {TEST}")
             tested = _calibrated(task, known, test.scale, test.vocabulary, blend)
             tests.append(test.predictions)
-            bands.append(_intervals(task, test.cases, tested))
+            intervals.append(_intervals(task, test.cases, tested))
             steps = test.cases.query(f"part == {TEST} and one_step")
             examples = task.examples(steps, tested.vocabulary)
-            drivers.append(importance(tested.blend, examples, target, trial.seed))
+            importances.append(importance(tested.blend, examples, target, trial.seed))
             targets[target] = _refitted(task, test.cases, blend)
-    tables = (pd.concat(parts, ignore_index=True) for parts in (tests, bands, drivers))
-    return Forecaster(history.columns, targets), Assessment(history, trial, *tables)
+    backtest = Backtest(
+        history,
+        trial,
+        models=_scored([model]),
+        predictions=pd.concat(tests, ignore_index=True),
+        intervals=pd.concat(intervals, ignore_index=True),
+        importance=pd.concat(importances, ignore_index=True),
+    )
+    return Forecaster(history.columns, targets), backtest
 
 
 @dataclass(frozen=True)
 class _Task:
-    history: History
+    history: ConditionHistory
     target: str
     trial: Trial
     limits: tuple[float, float] | None
     progress: Progress
 
     def examples(self, cases: pd.DataFrame, vocabulary: Vocabulary) -> Examples:
+        """The inputs and changes of all these cases, unweighted."""
         origin, year = cases["origin"].to_numpy(), cases["year"].to_numpy()
         inputs = build_inputs(self.history, self.target, vocabulary, origin, year)
         return Examples(inputs, cases["change"].to_numpy())
@@ -102,7 +153,7 @@ class _Task:
         """Examples to learn from."""
         cases = thinned(cases, self.trial.seed)
         examples = self.examples(cases, vocabulary)
-        return replace(examples, relevance=relevance(cases), perfect=scale.perfect)
+        return replace(examples, sample_weight=case_weights(cases), perfect=scale.perfect)
 
     def learn(self, cases: pd.DataFrame) -> tuple[Scale, Vocabulary]:
         """The scale and the vocabulary, from the rows of these cases alone."""
@@ -126,12 +177,12 @@ class _Task:
         )
 
     def stage(self, doing: str, steps: Sequence[Step]) -> Iterator[Step]:
-        """The `steps`, with progress told after each."""
-        tell = self.progress or (lambda *_: None)
+        """The `steps`, with progress reported after each."""
+        report = self.progress or (lambda *_: None)
         for done, step in enumerate(steps):
-            tell(f"{doing} {self.target}", done / len(steps))
+            report(f"{doing} {self.target}", done / len(steps))
             yield step
-        tell(f"{doing} {self.target}", 1.0)
+        report(f"{doing} {self.target}", 1.0)
 
 
 @dataclass(frozen=True)
@@ -143,12 +194,18 @@ class _Test:
     predictions: pd.DataFrame
 
 
+def _scored(models: Sequence[str]) -> list[str]:
+    """The `models` asked for, then the baselines and any members of the default blend."""
+    members = DEFAULT_SHARES if "default" in models else ()
+    return list(dict.fromkeys([*models, *BASELINES, *members]))
+
+
 def _test(task: _Task, models: Sequence[str], learners: Mapping[str, Learner]) -> _Test:
     for name in models:
         if name not in (known := ["default", *MODELS]):
             raise InputError(f'There is no model "{name}". {suggest(name, known)}')
     members = DEFAULT_SHARES if "default" in models else ()
-    shown = list(dict.fromkeys([*models, *BASELINES, *members]))
+    shown = _scored(models)
     singles, seed = [name for name in shown if name != "default"], task.trial.seed
 
     cases = make_cases(task.history, task.target, task.trial)

@@ -17,7 +17,7 @@ from ...optimisers import Adam, Minimum, Optimiser, ParticleSwarm, Samples, mini
 from ...optimisers.first_order import descend, start
 from ...optimisers.fitting import Chunk, residuals
 from ..features import LEAD
-from .learner import Examples, having
+from .learner import Examples, with_role
 from .neural import Neural, affine
 
 WINDOW, BATCH = 5, 32
@@ -43,14 +43,17 @@ class Recurrent(Neural):
     dropout: float = 0.5
 
     def build(self, inputs: int, seed: int) -> Any:
+        """An untrained network for windows with this many `inputs` at each step."""
         weights = _starting_weights(inputs, self.units, 4 if self.gated else 1, seed)
         return Partial(_recur, weights)
 
     def optimiser(self) -> Optimiser:
+        """Adam at a fixed rate, for all the epochs."""
         passes = {"epochs": self.epochs, "patience": self.epochs}
         return Adam(self.learning_rate, dropout=self.dropout, batch=BATCH, **passes)
 
     def tuned(self, training: Examples, validation: Examples, seed: int) -> Self:
+        """These settings, if some section has enough surveys to fill a window."""
         third, fourth = (validation.inputs["history", "", f"years {back}"] for back in (2, 3))
         if not (fourth > third).any():
             raise InputError(
@@ -60,9 +63,12 @@ class Recurrent(Neural):
         return self
 
     def choose(self, examples: Examples) -> np.ndarray:
-        return np.flatnonzero(having(examples.inputs, 0, ["work", "table"]))
+        """The places of the maintenance and of the table's own features."""
+        return np.flatnonzero(with_role(examples.inputs, "work", "table"))
 
     def arrange(self, inputs: pd.DataFrame, scaled: np.ndarray, chosen: np.ndarray) -> np.ndarray:
+        """The windows, as (case, step, input)."""
+
         def column(*name: str) -> np.ndarray:
             return scaled[:, inputs.columns.get_loc(name)]
 
@@ -83,6 +89,7 @@ class SwarmLstm(Recurrent):
     rounds: int = 20
 
     def tuned(self, training: Examples, validation: Examples, seed: int) -> Self:
+        """These settings, with the units, learning rate and dropout that the swarm finds."""
         super().tuned(training, validation, seed)
         prepared, random, parts = self.prepare(training), np.random.default_rng(seed), []
         for examples, most in zip((training, validation), SWARM_WINDOWS, strict=True):
@@ -104,7 +111,8 @@ def _starting_weights(inputs: int, units: int, gates: int, seed: int) -> tuple[n
     """Keras's choices: orthogonal recurrence, no bias, and a forget gate that starts open."""
     random = np.random.default_rng(seed)
     entry = glorot(random, gates * units, inputs + 1)
-    entry[:, -1] = np.arange(gates * units) // units == 1
+    is_forget_gate = np.arange(gates * units) // units == 1
+    entry[:, -1] = is_forget_gate
     recurrence = np.linalg.qr(random.normal(size=(gates * units, units)))[0].T
     return entry, recurrence, glorot(random, 1, units + 1)
 
@@ -118,13 +126,13 @@ def _recur(weights: Any, window: Array, key: Any = None, dropout: Any = 0.0) -> 
         if len(sums) == len(state):
             state = jax.nn.relu(sums)
         else:
-            admit, keep, candidate, show = jnp.split(sums, 4)
-            memory = _gate(keep) * memory + _gate(admit) * jax.nn.relu(candidate)
-            state = _gate(show) * jax.nn.relu(memory)
+            input_gate, forget_gate, candidate, output_gate = jnp.split(sums, 4)
+            memory = _sigmoid(forget_gate) * memory + _sigmoid(input_gate) * jax.nn.relu(candidate)
+            state = _sigmoid(output_gate) * jax.nn.relu(memory)
     return affine(head, drop(state, dropout, key))
 
 
-def _gate(x: Array) -> Array:
+def _sigmoid(x: Array) -> Array:
     """The logistic function, by way of tanh, which is the quicker on a CPU."""
     return 0.5 + 0.5 * jnp.tanh(0.5 * x)
 
