@@ -1,103 +1,64 @@
-"""What a back-calculation found, with its caveats."""
+"""What `backcalculate` returns: an analysis, with its tables and its report."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 
-from ..datasets.model.model import Model
-from ..datasets.model.survey import Measurements
 from ..datasets.output.tables import write_table, write_workbook
 from ..datasets.storage.files import PathLike
-from .design import Assessment
-from .fitting.solution import Solution
+from .analysis import Analysis
+from .report import overview, page
+from .tables import results_table, sections_table
 
 
 @dataclass(frozen=True)
-class Result:
-    """`table` has a row for every drop, in the file's order. `cautions` must reach its reader.
+class Result(Analysis):
+    """A finished back-calculation. Its `cautions` must reach whoever reads its `table`.
 
-    `measured` holds the readings that were fitted, in SI as (row, reading), beside those in
-    `solution`. `sections` and `assessment` exist for layered pavements.
+    `Analysis` lists the SI records behind the tables. Wherever a method takes `us`, that asks for
+    US customary units: mils, ksi, lbf and feet.
     """
 
-    table: pd.DataFrame
-    model: Model
-    measurements: Measurements
-    method: str
-    measured: np.ndarray
-    solution: Solution
-    notes: list[str]
-    cautions: list[str]
-    sections: pd.DataFrame | None = None
-    assessment: Assessment | None = None
+    @cached_property
+    def table(self) -> pd.DataFrame:
+        """results.csv: a row for every drop, in the file's order."""
+        return results_table(self)
 
-    @property
-    def solved(self) -> np.ndarray:
-        """Whether each row has an answer."""
-        return np.isfinite(self.solution.cost)
+    @cached_property
+    def sections(self) -> pd.DataFrame | None:
+        """sections.csv: a row for each uniform section and load level. None off a road."""
+        return sections_table(self)
+
+    def tables(self, us: bool = False) -> dict[str, pd.DataFrame]:
+        """The "results" and, for a road, the "sections", in US units if `us`."""
+        results = results_table(self, us) if us else self.table
+        sections = sections_table(self, us) if us else self.sections
+        return {"results": results} | ({} if sections is None else {"sections": sections})
 
     def summary(self, us: bool = False) -> pd.DataFrame:
-        """For each unknown: the median estimate, and the median ends of the 90% intervals.
+        """For each unknown: the median estimate and median 90% interval, in US units if `us`.
 
         An unknown that the readings mostly cannot determine is marked as such.
         """
-        from .report.overview import summary_table
-
-        return summary_table(self, us)
+        return overview.summary_table(self, us)
 
     def flag_counts(self) -> pd.DataFrame:
-        """How many rows carry each flag."""
-        rows = self.table["flags"].value_counts()
-        counts: dict[str, int] = {}
-        for flags, count in rows.items():
-            for flag in filter(None, str(flags).split("; ")):
-                # A reason with its own numbers would make a kind of every row.
-                flag = flag.split(":")[0] if flag.startswith("not solved") else flag
-                flag = "unreadable cell" if flag.startswith("line ") else flag
-                counts[flag] = counts.get(flag, 0) + count
-        table = pd.DataFrame({"flag": list(counts), "rows": list(counts.values())})
-        return table.sort_values("rows", ascending=False, kind="stable")
+        """How many rows carry each flag, with the commonest first."""
+        return overview.flag_table(self)[["flag", "rows"]]
 
     def write_table(self, path: PathLike, us: bool = False) -> None:
-        """Write the table as CSV or, if `path` ends in .xlsx, a workbook with its assumptions."""
-        from ..datasets.us_units import in_us_units
+        """Write the table to `path`, in US units if `us`.
 
-        convert = in_us_units if us else pd.DataFrame
-        if Path(path).suffix.lower() != ".xlsx":
-            write_table(convert(self.table), path)
-            return
-        sheets = {"results": convert(self.table)}
-        if self.sections is not None:
-            sheets["sections"] = convert(self.sections)
-        statements = [*self.cautions, *self.assumptions()]
-        write_workbook(sheets | {"assumptions": pd.DataFrame({"assumption": statements})}, path)
+        It is CSV or, if the name ends in .xlsx, a workbook with the sections and assumptions too.
+        """
+        if Path(path).suffix.lower() == ".xlsx":
+            statements = pd.DataFrame({"assumption": [*self.cautions, *self.assumptions()]})
+            write_workbook(self.tables(us) | {"assumptions": statements}, path)
+        else:
+            write_table(results_table(self, us) if us else self.table, path)
 
     def write_report(self, path: PathLike, us: bool = False) -> None:
-        """Write the report, as one HTML file that needs no network."""
-        from .report import write_report
-
-        write_report(self, path, us)
-
-    def assumptions(self) -> list[str]:
-        """Everything that the answers rest on, in words."""
-        model, said = self.model, []
-        defaults = dict(default.split(": ", 1) for default in model.defaults)
-        for fact, value in model.facts.items():
-            rocky = fact == "bottom" and self.table.filter(["rock_depth_m"]).count().any()
-            value += ", but rigid rock where that was adopted" if rocky else ""
-            said.append(f"{fact}: {value}" + (" (default)" if defaults.pop(fact, None) else ""))
-        for parameter, values in zip(model.parameters, self.solution.cases.T, strict=False):
-            words, used = parameter.describe(), values[self.solved]
-            if not parameter.unknown and (used != parameter.value).any():
-                ends = dict.fromkeys(map(parameter.unit.show, (used.min(), used.max())))
-                words = f"{' to '.join(ends)} from the measurements{parameter.describe_scatter()}"
-            if default := defaults.pop(parameter.name, ""):
-                words += f" ({default} by default)" if "uncertain" in default else " (default)"
-            said.append(f"{parameter.name}: {words}")
-        return [
-            *said,
-            *(f"{name}: {value} (default)" for name, value in defaults.items()),
-            *self.notes,
-        ]
+        """Write the report to `path`, as HTML that needs no network, in US units if `us`."""
+        page.write_report(self, path, us)

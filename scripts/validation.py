@@ -9,7 +9,8 @@ import jax
 import numpy as np
 import pandas as pd
 
-from ..datasets import Measurements, Model, load_model, simulate
+from ..datasets import Model, load_model, simulate
+from ..datasets.model.cases import Cases
 from ..datasets.synthetic.noise import add_noise
 from ..datasets.synthetic.simulation import tabulate
 from ..inversion import backcalculate
@@ -37,8 +38,8 @@ def score(table: pd.DataFrame, truth: dict[str, np.ndarray]) -> pd.DataFrame:
     return pd.DataFrame(rows)
 
 
-def unknown_values(model: Model, cases: np.ndarray) -> dict[str, np.ndarray]:
-    return {p.column: p.unit.from_si(cases[:, place]) for place, p in model.unknown_places.items()}
+def unknown_values(model: Model, cases: Cases) -> dict[str, np.ndarray]:
+    return {p.column: p.unit.from_si(cases[p.name]) for p in model.unknowns}
 
 
 def convergence(solver: str, method: str, count: int = 500) -> float:
@@ -73,13 +74,11 @@ def bedrock(solver: str, rock: bool, surveys: int = 100) -> dict[str, Any]:
             }
             truth = load_model(keys | {"bottom": "rigid"})
         cases = synthetic.ordinary_cases(truth, 32, seed)
-        drops = Measurements(synthetic.survey(truth, cases, seed, bias=0 if rock else 0.01))
+        drops = synthetic.survey(truth, cases, seed, bias=0 if rock else 0.01)
         table = backcalculate(model, drops, method="solver", engineering=False).table
         adopted = np.isfinite(table.get("rock_depth_m", np.nan)).mean()
         found.append(adopted > (0.5 if rock else 0))
-        errors.extend(
-            abs(1e6 * table["subgrade_modulus_mpa"] / cases[:, truth.index("subgrade.modulus")] - 1)
-        )
+        errors.extend(abs(1e6 * table["subgrade_modulus_mpa"] / cases["subgrade.modulus"] - 1))
     return {
         "solver": solver,
         "rock": rock,
@@ -93,7 +92,9 @@ def slab(name: str, count: int = 1000) -> pd.DataFrame:
     model = load_model({key: value for key, value in example(name).items() if key != "deflections"})
     cases = synthetic.random_cases(model, count)
     strains = add_noise(model, model.forward()(cases), np.random.default_rng(3))
-    table = backcalculate(model, tabulate(model, cases, strains, []), method="solver").table
+    table = backcalculate(
+        model, tabulate(model, cases, strains).filter(like="_ue"), method="solver"
+    ).table
     return score(table, unknown_values(model, cases))
 
 
@@ -101,12 +102,13 @@ def histories(count: int = 300, peaks: bool = False, **settings: Any) -> pd.Data
     """Fits of traces or, for the same pavements and sensors, of `peaks`."""
     model, cases, traces = synthetic.histories(count, **settings)
     truth = {c: v for c, v in unknown_values(model, cases).items() if "master_curve" not in c}
-    asphalt = model.solver.layers(model, cases.T)[0]  # pyright: ignore[reportAttributeAccessIssue]
+    assert model.pavement is not None
+    asphalt = model.pavement.layers(cases.by_name())[0]
     with jax.enable_x64():
         for hertz in (10, 25, 50):
             modulus = abs(np.asarray(asphalt.complex_modulus(2j * np.pi * hertz)))
             truth[f"asphalt_modulus_{hertz}hz_mpa"] = modulus / 1e6
-    drops = Measurements(synthetic.survey(model, cases)) if peaks else traces
+    drops = synthetic.survey(model, cases) if peaks else traces
     result = backcalculate(model, drops, method="solver", history=not peaks, engineering=False)
     return score(result.table, truth)
 

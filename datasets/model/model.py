@@ -128,19 +128,24 @@ class Model(Schema):
 
     def sampled_at(self, times: Iterable[float]) -> "Model":
         """This model, with each sensor read at `times` (s), or at its peak if there are none."""
-        if (times := tuple(map(float, times))) and not self.solver.dynamic:
-            raise InputError(f'{self.source}: only solver = "dynamic" has time histories.')
+        if times := tuple(map(float, times)):
+            self._require_dynamic()
         return self.with_sensors([replace(sensor, times=times) for sensor in self.sensors])
 
     def with_history(self) -> "Model":
         """This model, with traces that cover its longest pulse and the ringing after it."""
         if self.times:
             return self
-        pulse = self[DURATION.name] if DURATION.name in self else DURATION
+        self._require_dynamic()
+        pulse = self[DURATION.name]
         window = (pulse.value or max(pulse.bounds or [0.0])) + RINGING_TIME
         return self.sampled_at(
             HISTORY_STEP * np.arange(1 + math.ceil(window / HISTORY_STEP - 1e-9))
         )
+
+    def _require_dynamic(self) -> None:
+        if not self.solver.dynamic:
+            raise InputError(f'{self.source}: only solver = "dynamic" has time histories.')
 
     def require_sensors(self) -> None:
         """Raise if there is nothing to compute."""

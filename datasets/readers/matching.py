@@ -25,19 +25,6 @@ if TYPE_CHECKING:
 UNUSED_COLUMN = Code("unused column", Severity.CAUTION)
 
 
-def reading_options(model: "Model") -> dict[str, Any]:
-    """What `model` tells `read_measurements`: its geometry, and the columns that are its own."""
-    own = [sensor for sensor in model.sensors if not sensor.in_basin]
-    own += [each.parameter for each in model.stand_ins]
-    if model.geophone_noise is None:
-        own += [parameter for parameter in model.parameters if not parameter.measured]
-    return {
-        "default_offsets": [sensor.offset for sensor in model.sensors if sensor.in_basin] or None,
-        "default_radius": model[RADIUS.name].value if RADIUS.name in model else None,
-        "keep": [each.column for each in own],
-    }
-
-
 def find_readings(survey: Survey, sensor: Sensor) -> np.ndarray | None:
     """Each row's SI reading of `sensor`, if the survey has that sensor by its place or its name."""
     for own, readings in zip(survey.sensors, survey.readings.T, strict=True):

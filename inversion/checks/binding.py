@@ -1,178 +1,190 @@
-"""Measurements laid against a model: each row's known values, its readings and its flags."""
+"""A survey laid against a model: which sensors are fitted, and each row's known values."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
-from ...datasets.errors import InputError, suggest
-from ...datasets.model.model import Model, Sensor
+from ...datasets.errors import InputError, option, suggest
+from ...datasets.model.model import Model
+from ...datasets.model.notices import DEFAULT, NOT_SOLVED, Code, Notices, Severity
 from ...datasets.model.parameters import Parameter
-from ...datasets.model.survey import Measurements
-from ...datasets.model.units import Unit
-from ...datasets.readers.cases import parameter_columns
-from ...datasets.readers.cells.frames import to_numbers
-from ...datasets.readers.names import thickness_column
+from ...datasets.model.quantities import DURATION, FORCE, LOAD_X, LOAD_Y, RADIUS
+from ...datasets.model.sensors import POSITION_TOLERANCE, Embedded, Sensor
+from ...datasets.model.survey import Recorded, Survey
+from ...datasets.readers.matching import find_readings, find_values, missing_sensors, unused_columns
+from ..problem import Problem
 
 MAX_ROWS = 2_000_000
 # A layer that a station lacks is given this thickness (m), at which it changes nothing.
 ABSENT = 1e-5
 
-
-class Flags:
-    """What is to be said about each row, gathered as the work goes on."""
-
-    def __init__(self, rows: int) -> None:
-        self.text = np.full(rows, "", object)
-        self.rejected = np.zeros(rows, bool)
-
-    def add(self, rows: np.ndarray, words: str | np.ndarray) -> None:
-        """Flag `rows`, given as a mask or as row numbers."""
-        earlier = self.text[rows]
-        self.text[rows] = np.where(earlier == "", earlier, earlier + "; ") + words
-
-    def reject(self, mask: np.ndarray, reason: str | np.ndarray) -> None:
-        """Leave rows unsolved, for the first `reason` found: one for all, or one for each row."""
-        fresh = mask & ~self.rejected
-        self.add(fresh, "not solved: " + (reason if isinstance(reason, str) else reason[fresh]))
-        self.rejected |= fresh
+ORIGIN = Code("origin", Severity.NOTE)
+LEFT_OUT = Code("left out", Severity.NOTE)
+SCALE_IS_LOST = Code("scale is lost", Severity.CAUTION)
+ASSUMED = Code("assumed", Severity.FLAG, "The cell is blank, so the model's value was used.")
+NO_LAYER = Code("no such layer", Severity.FLAG, "Its thickness here is zero, so it has no modulus.")
 
 
-@dataclass(frozen=True)
-class Drops:
-    """`cases` is (row, value) and `measured` is (row, reading), in SI. NaN marks a gap in either.
+def pose(
+    model: Model,
+    survey: Survey,
+    notices: Notices,
+    ignore: Sequence[str] = (),
+    known: Sequence[str] = (),
+) -> Problem:
+    """The problem of fitting each row by itself, with what the survey holds and the model's rest.
 
-    `notes` tell what was assumed, and `cautions` what the reader of the results must not miss.
+    The sensors in `ignore` are left out. The parameters in `known` are taken from the survey, even
+    if the model gives them a range. What was assumed joins `notices`.
     """
-
-    model: Model
-    table: pd.DataFrame
-    cases: np.ndarray
-    measured: np.ndarray
-    flags: Flags
-    notes: list[str]
-    cautions: list[str]
-
-    def __len__(self) -> int:
-        return len(self.table)
-
-
-def bind(
-    model: Model, measurements: Measurements, ignore: Sequence[str] = (), told: Sequence[str] = ()
-) -> Drops:
-    """Take from the measurements what they hold, and from the model the rest.
-
-    The parameters in `told` are known, even if the model gives them a range.
-    """
-    table, source = measurements.table.reset_index(drop=True), measurements.source
-    if not 0 < len(table) <= MAX_ROWS:
+    if not 0 < len(survey) <= MAX_ROWS:
         raise InputError(
-            f"{source} has {len(table):,} rows. Give from 1 to {MAX_ROWS:,} at a time."
+            f"{survey.source} has {len(survey):,} rows. Give from 1 to {MAX_ROWS:,} at a time."
         )
-    for name in told:
+    model = model.with_sensors(_without(_sensors_in_use(model, survey, notices), ignore, notices))
+    for name in known:
         model = model.changed(name, bounds=None, measured=True)
     if not model.unknowns:
         raise InputError(
             f"{model.source} has nothing to solve for. Give a parameter a range, as in "
             'modulus = { min = "100 MPa", max = "35 GPa" }.'
         )
-    model = model.solver.adapt(model, measurements)
-    table = _with_layer_names(table, model)
-    columns = {str(name).lower(): name for name in table.columns}
-    flags, notes = Flags(len(table)), list(measurements.notes)
-    if "problem" in table:
-        problems = table["problem"].fillna("").to_numpy(object)
-        flags.add(problems != "", problems[problems != ""])
+    _require_same_plate(model, survey)
+    readings = [find_readings(survey, sensor) for sensor in model.sensors]
+    if lacking := [s for s, found in zip(model.sensors, readings, strict=True) if found is None]:
+        raise missing_sensors(survey, model, lacking)
 
-    cases, defaults = np.tile(model.nominal, (len(table), 1)), list(model.defaults)
-    wanted = {p.name for p in model.parameters if p.measured and not p.unknown}
-    given = parameter_columns(table, model, source, wanted)
-    for place, parameter in enumerate(model.parameters):
-        if parameter.name in given:
-            column, unit = given[parameter.name]
-            cases[:, place] = _known_values(parameter, table[column], unit, flags)
-            notes.append(f"{parameter.name} is taken from the column {column}.")
-            defaults = [d for d in defaults if d != f"{parameter.name}: {parameter.describe()}"]
-        elif parameter.value is None and not parameter.unknown:
-            raise InputError(
-                f"Neither {source} nor {model.source} gives {parameter.name}. Add it to the "
-                f"model, or add the column {parameter.column} to the measurements."
+    values, absent = {}, {}
+    for parameter in (each for each in model.parameters if not each.unknown):
+        found = find_values(survey, parameter, model.stand_ins) if parameter.measured else None
+        _note_origin(parameter, found, model, survey, notices)
+        if found:
+            values[parameter.name] = _known_values(parameter, found, notices)
+            if parameter.key == "thickness":
+                absent[parameter.owner] = found.values == 0
+    notices.extend(
+        each for each in model.notices if each.code != DEFAULT or each.subject not in values
+    )
+    notices += lost_scale(model) + unused_columns(survey, model)
+    return Problem(
+        model=model,
+        cases=model.nominal_cases(len(survey)).with_values(values),
+        measured=np.column_stack([each for each in readings if each is not None]),
+        fits=np.arange(len(survey)),
+        absent=absent,
+    )
+
+
+def lost_scale(model: Model) -> Notices:
+    """A caution, if no readings at all could determine the unknowns of `model`."""
+    notices = Notices()
+    # Inertia sets a scale of its own, and a stress tells the load.
+    has_scale = model.solver.dynamic or any(s.quantity == "pressure" for s in model.sensors)
+    if model.structure and model.load and not has_scale:
+        if all(model[name].unknown for name in (model.load, *model.structure.stiffnesses)):
+            notices.add(
+                SCALE_IS_LOST,
+                "The load and all the moduli are unknown. Scaling them all together changes no "
+                "reading, so only their ratios can be found. Give the load, or one of the moduli.",
             )
+    return notices
 
-    model = replace(model, sensors=_without(model, ignore), defaults=tuple(defaults))
-    if absent := [s.column for s in model.sensors if s.column.lower() not in columns]:
+
+def _sensors_in_use(model: Model, survey: Survey, notices: Notices) -> list[Sensor]:
+    """The survey's geophones, once the model agrees on them, and then the model's other sensors.
+
+    A point inside a layered pavement is a gauge only if the survey has its readings.
+    """
+    if model.geophone_noise is None:
+        return list(model.sensors)
+    stated = [sensor for sensor in model.sensors if sensor.in_basin]
+    points = [sensor for sensor in model.sensors if isinstance(sensor.place, Embedded)]
+    gauges = [sensor for sensor in points if find_readings(survey, sensor) is not None]
+    if unread := [sensor.column for sensor in points if sensor not in gauges]:
+        notices.add(LEFT_OUT, f"The survey has no readings of {', '.join(unread)} to fit.")
+    found = model.geophones(sensor.offset for sensor in survey.geophones)
+    if not found:
+        if gauges:
+            return stated + gauges
         raise InputError(
-            f"{source} lacks the column {', '.join(absent)}, which {model.source} measures. Add "
-            "or rename it (see --column and --gauges), or leave that sensor out with --ignore."
+            f"{survey.source} has no deflections. Name each column by its offset in mm "
+            "and its unit, as in d0_um and d300_um."
         )
-    notes += [f"{name} is left out, as asked." for name in ignore]
-    measured = [
-        s.unit.to_si(to_numbers(table[columns[s.column.lower()]])[0]) for s in model.sensors
-    ]
-
-    cautions = model.solver.explain(model) + _unused_columns(model, table)
-    cautions += [note for note in notes if "cut off" in note]
-    if "cut off" in flags.text[-1]:
-        cautions.append(f"The last row of {source} is cut off, so later drops may be missing.")
-    return Drops(model, table, cases, np.column_stack(measured), flags, notes, cautions)
-
-
-def _with_layer_names(table: pd.DataFrame, model: Model) -> pd.DataFrame:
-    """Give each thickness column its layer's own spelling, which a reader will have tidied."""
-    columns = (each.column for each in model.parameters if each.name.endswith(".thickness"))
-    tidied = {thickness_column(own.removesuffix("_thickness_mm")): own for own in columns}
-    return table.rename(columns={tidy: own for tidy, own in tidied.items() if own not in table})
+    faults = [f"lacks the column {s.column}" for s in stated if not any(map(s.same_as, found))]
+    extra = [s.column for s in found if stated and not any(map(s.same_as, stated))]
+    if faults := faults + [f"has {name}, which the model does not" for name in extra]:
+        raise InputError(
+            f"{survey.source} and {model.source} disagree on the sensors' offsets: the "
+            f"file {'; '.join(faults)}. Correct or remove sensors.offsets in the model or, if "
+            f"the file is wrong, give {option('offsets')}."
+        )
+    notices.add(ORIGIN, f"sensors.offsets are from {survey.offsets_origin}.", subject="offsets")
+    return found + gauges
 
 
-def _unused_columns(model: Model, table: pd.DataFrame) -> list[str]:
-    """A caution for each column that looks as if it would set a parameter, and does not."""
-    parameters, cautions = {each.column.lower(): each for each in model.parameters}, []
-    for column in table.columns:
-        if (parameter := parameters.get(str(column).lower())) is None:
-            if not str(column).lower().endswith("_thickness_mm"):
-                continue
-            reason = "the model has no layer of that name with a thickness. Rename one of them"
-        elif parameter.measured and parameter.unknown:
-            reason = (
-                f"{parameter.name} is solved for. Give it a value, not a range, to use the column"
-            )
-        elif parameter.measured or parameter.unknown:
-            continue
-        else:
-            values = parameter.unit.to_si(to_numbers(table[column])[0])
-            if np.allclose(values[np.isfinite(values)], parameter.value or 0, rtol=1e-6, atol=0):
-                continue
-            reason = f"the model sets {parameter.name} to {parameter.describe()} for every row"
-        cautions.append(f"The column {column} is not used, because {reason}.")
-    return cautions
-
-
-def _known_values(parameter: Parameter, column: pd.Series, unit: Unit, flags: Flags) -> np.ndarray:
-    """A column's SI values. The model's value fills a blank, but for a load's size or place."""
-    numbers, unreadable = to_numbers(column)
-    values = unit.to_si(numbers)
-    if parameter.value is not None and parameter.name not in ("load.force", "load.x", "load.y"):
-        blank = np.isnan(values) & ~unreadable
-        flags.add(blank, f"assumed: {parameter.name}")
-        values = np.where(blank, parameter.value, values)
-    absent = (values == 0) & parameter.name.endswith(".thickness")
-    flags.add(absent, f"no such layer: {parameter.name.removesuffix('.thickness')}")
-    if (impossible := ~parameter.possible(values) & ~absent).any():
-        reasons = np.full(len(values), "", object)
-        reasons[impossible] = [
-            f"{column.name}: {parameter.objection(value)}" for value in values[impossible]
-        ]
-        flags.reject(impossible, reasons)
-    return np.select([impossible, absent], [np.nan, ABSENT], values)
-
-
-def _without(model: Model, ignore: Sequence[str]) -> tuple[Sensor, ...]:
-    names = [sensor.column.lower() for sensor in model.sensors]
+def _without(sensors: list[Sensor], ignore: Sequence[str], notices: Notices) -> list[Sensor]:
+    columns = [sensor.column.lower() for sensor in sensors]
     for name in ignore:
-        if name.lower() not in names:
-            raise InputError(f"There is no sensor {name} to ignore. {suggest(name, names)}")
-    kept = tuple(s for s in model.sensors if s.column.lower() not in map(str.lower, ignore))
-    if not kept:
+        if name.lower() not in columns:
+            raise InputError(f"There is no sensor {name} to ignore. {suggest(name, columns)}")
+        notices.add(LEFT_OUT, f"{name} is left out, as asked.", subject=name)
+    kept = [sensor for sensor in sensors if sensor.column.lower() not in map(str.lower, ignore)]
+    if ignore and not kept:
         raise InputError("Every sensor is ignored. Keep some to fit.")
     return kept
+
+
+def _require_same_plate(model: Model, survey: Survey) -> None:
+    radii = survey.values(RADIUS)
+    stated = model[RADIUS.name].value if RADIUS.name in model else None
+    if stated is None or np.isnan(radii).all():
+        return
+    if abs((given := float(np.nanmedian(radii))) - stated) > POSITION_TOLERANCE:
+        raise InputError(
+            f"The plate radius is {RADIUS.unit.show(given)} in {survey.source} but "
+            f"{RADIUS.unit.show(stated)} in {model.source}. Correct or remove "
+            f"load.radius in the model or, if the file is wrong, give {option('radius')}."
+        )
+
+
+def _note_origin(
+    parameter: Parameter, found: Recorded | None, model: Model, survey: Survey, notices: Notices
+) -> None:
+    """Say where a value that a test may record has come from. Raise if from nowhere."""
+    if found:
+        origin = found.origin
+    elif parameter.value is None:
+        raise InputError(
+            f"Neither {survey.source} nor {model.source} gives {parameter.name}. Add it to the "
+            f"model, or add the column {parameter.column} to the measurements."
+        )
+    elif parameter.measured:
+        giver = (
+            "the defaults" if model.notices.of(DEFAULT, subject=parameter.name) else model.source
+        )
+        origin = f"{giver}: {parameter.unit.show(parameter.value)}"
+    else:
+        return
+    notices.add(ORIGIN, f"{parameter.name} is from {origin}.", subject=parameter.name)
+
+
+def _known_values(parameter: Parameter, found: Recorded, notices: Notices) -> np.ndarray:
+    """Each row's SI value. The model's fills a blank, but for a load's size or place."""
+    values = found.values
+    if parameter.value is not None and parameter.name not in (FORCE.name, LOAD_X.name, LOAD_Y.name):
+        blank = (
+            np.isnan(values) if found.unreadable is None else np.isnan(values) & ~found.unreadable
+        )
+        notices.add(ASSUMED, subject=parameter.name, rows=blank)
+        values = np.where(blank, parameter.value, values)
+    absent = (values == 0) & (parameter.key == "thickness")
+    notices.add(NO_LAYER, subject=parameter.owner, rows=absent)
+    impossible = ~parameter.possible(values) & ~absent
+    rows = np.flatnonzero(impossible)
+    objections = np.array([parameter.objection(value) for value in values[rows]], object)
+    for objection, places in pd.Series(rows).groupby(objections):
+        words = f"{parameter.column}: {objection}"
+        notices.add(NOT_SOLVED, words, subject=parameter.name, rows=places.to_numpy())
+    return np.select([impossible, absent], [np.nan, ABSENT], values)

@@ -1,74 +1,88 @@
-"""Checks on deflection basins before they are fitted. Every row is kept, with its reason."""
+"""Checks on each row's readings before they are fitted. Every row is kept, with its reason."""
+
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
-from .binding import Drops
+from ...datasets.model.notices import Code, Notices, Severity
+from ...datasets.model.survey import Survey
+from ..problem import Problem
+from ..thresholds import Screening
 
-SENSOR_RANGE = 2e-3  # m, for the usual geophone
-_REPEAT_ERROR = 2e-6, 0.01  # m, and a share of the reading
-_SMALL_RISE = 1e-5, 1.25  # m, and a factor: a reading further above an inner one is a fault
-_IMPOSSIBLE = 0.03  # m
-_SAME_LOAD = 0.1
-_NONLINEAR = 0.05
+DEAD_SENSOR = Code(
+    "dead sensor",
+    Severity.FLAG,
+    "Its reading is missing or cannot be true. The others were fitted.",
+)
+OVER_RANGE = Code(
+    "over range",
+    Severity.FLAG,
+    "It reads more than a geophone can. It was fitted, unless it is also flagged as dead.",
+)
+RISES = Code(
+    "basin rises",
+    Severity.FLAG,
+    "A sensor reads more than one nearer the load: a crack, a joint or bad seating.",
+)
+NO_READING = Code("no reading", Severity.FLAG, "Its reading is missing. The others were fitted.")
+# Of two equally long chains of readings the smoother wins, so roughness weighs far less than one.
+_ROUGHNESS_WEIGHT = 1e-3
 
 
-def screen_basins(drops: Drops, seating: int = 0) -> np.ndarray:
-    """Flag doubtful basins, and blank dead sensors in `drops.measured`. Returns the seating drops.
-
-    The first `seating` drops of each station are taken to bed the plate. So is a first drop that
-    strays from the repeats which follow it.
-    """
-    offsets = np.array([sensor.position[0] for sensor in drops.model.sensors])
-    basins = drops.measured
-    dead, rises = np.zeros(basins.shape, bool), np.zeros(len(basins), bool)
+def screen(problem: Problem, survey: Survey, notices: Notices, limits: Screening) -> Problem:
+    """The problem without the readings of dead geophones. Doubtful rows get `notices`."""
+    sensors, measured = problem.model.sensors, problem.measured
+    offsets = np.array([sensor.offset for sensor in sensors])
+    dead, rises = np.zeros(measured.shape, bool), np.zeros(len(measured), bool)
     # Each side of the plate is a basin of its own, since a joint may lie on one of them.
     for side in (offsets <= 0, offsets >= 0):
         outward = np.flatnonzero(side)[np.argsort(abs(offsets[side]))]
         if outward.size:
-            dead[:, outward], rising = _faults(basins[:, outward])
+            dead[:, outward], rising = _faults(measured[:, outward], limits)
             rises |= rising
-    over = basins > SENSOR_RANGE
     faulty = dead
-    if "file" in drops.table:  # a sensor that one of the files never had is not at fault there
-        present = pd.DataFrame(np.isfinite(basins)).groupby(drops.table["file"], dropna=False)
+    if survey.places.file is not None:  # a sensor that a file never had is not at fault there
+        present = pd.DataFrame(np.isfinite(measured)).groupby(survey.places.files())
         faulty = dead & present.transform("any").to_numpy()
-    for place, sensor in enumerate(drops.model.sensors):
-        drops.flags.add(faulty[:, place], f"dead sensor: {sensor.column}")
-        drops.flags.add(over[:, place], f"over range: {sensor.column}")
-    drops.flags.add(rises, "basin rises")
-    basins[dead] = np.nan
-    return _compare_repeats(drops, basins, seating)
+    for sensor, readings, failed in zip(sensors, measured.T, faulty.T, strict=True):
+        if sensor.in_basin:
+            notices.add(DEAD_SENSOR, subject=sensor.column, rows=failed)
+            notices.add(OVER_RANGE, subject=sensor.column, rows=readings > limits.sensor_range)
+        else:
+            notices.add(NO_READING, subject=sensor.column, rows=np.isnan(readings))
+    notices.add(RISES, rows=rises)
+    return replace(problem, measured=np.where(dead, np.nan, measured))
 
 
-def flag_gaps(drops: Drops) -> np.ndarray:
-    """For readings that are not a basin, flag those that are missing. None is a seating drop."""
-    for sensor, readings in zip(drops.model.sensors, drops.measured.T, strict=True):
-        drops.flags.add(np.isnan(readings), f"no reading: {sensor.column}")
-    return np.zeros(len(drops), bool)
+def repeat_tolerance(reading: np.ndarray, limits: Screening) -> np.ndarray:
+    """How far (m) two drops may differ in a `reading` by chance."""
+    return limits.repeat_margin + limits.repeat_share * abs(reading)
 
 
-def _faults(basins: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _faults(basins: np.ndarray, limits: Screening) -> tuple[np.ndarray, np.ndarray]:
     """The readings that cannot be true, and the basins that rise, for sensors in outward order."""
-    plausible = (basins > 0) & (basins < _IMPOSSIBLE)
+    plausible = (basins > 0) & (basins < limits.impossible)
     if basins.shape[1] > 1:
-        plausible[:, 0] &= ~((basins[:, 0] > SENSOR_RANGE) & (basins[:, 0] > 20 * basins[:, 1]))
-    sound = _falling_chain(np.where(plausible, basins, np.nan))
-    kept = np.c_[np.full(len(basins), np.nan), np.where(sound, basins, np.nan)[:, :-1]]
-    least, most = np.fmin.accumulate(kept, axis=1), np.fmax.accumulate(kept, axis=1)
-    # Over shallow rock, a basin that has already died away may dip below zero.
-    dips = (basins < 0) & (least < 0.1 * most) & (basins > -0.03 * most)
-    return ~(sound | dips), np.any(basins > least + 2 * _repeat_error(least), axis=1)
+        centre, neighbour = basins[:, 0], basins[:, 1]
+        plausible[:, 0] &= ~((centre > limits.sensor_range) & (centre > limits.spike * neighbour))
+    sound = _falling_chain(np.where(plausible, basins, np.nan), limits)
+    nearer = np.c_[np.full(len(basins), np.nan), np.where(sound, basins, np.nan)[:, :-1]]
+    least, most = np.fmin.accumulate(nearer, axis=1), np.fmax.accumulate(nearer, axis=1)
+    died_away = least < limits.died_away * most
+    dips = died_away & (basins < 0) & (basins > -limits.dip * most)
+    rises = basins > least + 2 * repeat_tolerance(least, limits)
+    return ~(sound | dips), rises.any(axis=1)
 
 
-def _falling_chain(basins: np.ndarray) -> np.ndarray:
+def _falling_chain(basins: np.ndarray, limits: Screening) -> np.ndarray:
     """The most readings that fall outward, but for small rises; of equals, the smoothest."""
     rows, count = np.arange(len(basins)), basins.shape[1]
-    logs = np.log(basins)
+    logs, highest_next = np.log(basins), limits.rise_factor * basins + limits.rise_margin
     score, before = np.where(np.isnan(basins), -np.inf, 1.0), np.full(basins.shape, -1)
     for outer in range(1, count):
-        follows = basins[:, outer, None] < _SMALL_RISE[1] * basins[:, :outer] + _SMALL_RISE[0]
-        roughness = 1e-3 * (logs[:, :outer] - logs[:, outer, None]) ** 2
+        follows = basins[:, outer, None] < highest_next[:, :outer]
+        roughness = _ROUGHNESS_WEIGHT * (logs[:, :outer] - logs[:, outer, None]) ** 2
         through = np.where(follows, score[:, :outer] + 1 - roughness, -np.inf)
         before[:, outer] = np.where(follows.any(axis=1), through.argmax(axis=1), -1)
         score[:, outer] = np.maximum(score[:, outer], through.max(axis=1))
@@ -77,42 +91,3 @@ def _falling_chain(basins: np.ndarray) -> np.ndarray:
         chain[rows, link] = True
         link = np.where(link < 0, -1, before[rows, link])
     return chain[:, :count] & ~np.isnan(basins)
-
-
-def _repeat_error(reading: np.ndarray) -> np.ndarray:
-    return _REPEAT_ERROR[0] + _REPEAT_ERROR[1] * abs(reading)
-
-
-def _compare_repeats(drops: Drops, basins: np.ndarray, seating: int) -> np.ndarray:
-    """Flag seating drops, poor repeats and nonlinearity, among successive drops at a station."""
-    table = drops.table
-    apart = ("file", "lane", "station", "station_m", "joint")
-    keys = [key for key in table.columns if str(key).lower() in apart]
-    station = np.arange(len(table)) if not seating else np.zeros(len(table), int)
-    if {"station", "station_m"} & set(keys):
-        place = table[keys].astype(str)
-        station = np.cumsum((place != place.shift()).any(axis=1).to_numpy())
-    turn = pd.Series(station).groupby(station).cumcount().to_numpy()
-    seated = turn < seating
-
-    load = drops.cases[:, drops.model.index("load.force")]
-    order = np.lexsort((load, station))
-    fresh = (np.diff(station[order]) != 0) | ~(np.diff(np.log(load[order])) < _SAME_LOAD)
-    level = np.empty(len(load), int)
-    level[order] = np.cumsum(np.r_[0, fresh])
-
-    per_load = pd.DataFrame(np.where(seated[:, None], np.nan, basins / load[:, None]))
-    usual = per_load.groupby(level).transform("median").to_numpy() * load[:, None]
-    stray = np.nan_to_num(abs(basins - usual) / _repeat_error(usual))
-    strays = ((stray**2).mean(axis=1) > 1) | (stray.max(axis=1) > 3)
-    seated |= strays & (turn == 0) & (np.bincount(level)[level] > 2)
-    drops.flags.add(seated, "seating drop")
-    drops.flags.add(strays & ~seated, "poor repeat")
-
-    # Each level's flexibility against the station's, averaged over the sensors.
-    logs = np.log(per_load.where((per_load > 0) & ~seated[:, None]))
-    softness = (logs - logs.groupby(station).transform("mean")).mean(axis=1)
-    by_station = softness.groupby(level).transform("median").groupby(station)
-    change = by_station.transform("max") - by_station.transform("min")
-    drops.flags.add((change > np.log1p(_NONLINEAR)).to_numpy(), "nonlinear with load")
-    return seated

@@ -1,104 +1,102 @@
-"""Every engineering result of a back-calculated survey."""
+"""Every design value of a back-calculated road, drop by drop and section by section."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
-import pandas as pd
 
-from ...datasets.model.model import Model
-from ...datasets.model.units import unit
-from ...datasets.output.pages import Block
+from ...datasets.model.notices import Notices, Severity
+from ...datasets.model.survey import Survey
+from ..fitting.quality import Quality
+from ..posterior import Posterior
+from ..road.review import Road
 from . import aashto
-from .concrete import PERCENT, add_slab
+from .concrete import add_slab
+from .findings import HIGH, PERCENT, DesignValue, Findings
+from .fitted_road import FittedRoad, gather
 from .indices import add_indices
 from .joints import add_joints
 from .life import add_life, explain_life
 from .response import respond
-from .summary import summarise
-from .survey import Findings, Quantity, Survey, gather
-from .temperature import add_temperatures, moduli_at
+from .summary import SectionTable, summarise
+from .temperature import add_temperatures, moduli_at, modulus_value
+
+MISFIT = DesignValue("rms", PERCENT, HIGH)
 
 
 @dataclass(frozen=True)
 class Assessment:
-    """New `columns` for the results, a table of `sections`, and `notes` on what both rest on.
+    """The `road` that was assessed, its design `values` in SI by row, and their `sections`."""
 
-    `sections` has a row for each section and load level. `quantities` holds what it summarises.
-    """
-
-    columns: dict[str, np.ndarray]
-    sections: pd.DataFrame
-    notes: list[str]
-    survey: Survey
-    quantities: dict[str, Quantity]
-
-    def report(self, us: bool = False) -> dict[str, list[Block]]:
-        """Its sections of the report, in US units if `us`. The notes are not among them."""
-        from ..report.design import report_sections
-
-        return report_sections(self.survey, self.quantities, self.sections, us)
+    road: FittedRoad
+    values: dict[DesignValue, np.ndarray]
+    sections: SectionTable
 
 
-def assess(model: Model, table: pd.DataFrame, cases: np.ndarray) -> Assessment:
-    """Basin indices, corrected moduli, design values and remaining life for a layered model.
+def assess(
+    survey: Survey, posterior: Posterior, road: Road, quality: Quality, notices: Notices
+) -> Assessment | None:
+    """Basin indices, corrected moduli, design values and remaining life, if any drop is of use.
 
-    `table` holds the tidy measurements with `section`, `flags` and `used`, and may have
-    `rock_depth_m` and the moduli's intervals. `cases` is the fit, as (row, parameter) in SI with
-    NaN in unsolved rows. What cannot be computed is left out or blank, and a note says why.
+    What cannot be computed is left out or blank, and one of the `notices` says why.
     """
     findings = Findings()
-    survey = gather(model, table, cases, findings)
-    at_joint = np.zeros(len(table), bool)
-    if len(survey.offsets):
-        add_indices(survey, findings)
-        temperatures = add_temperatures(survey, findings)
-        if survey.having("concrete"):
-            at_joint = add_joints(survey, findings)
-            add_slab(survey, findings, at_joint)
-            findings.notes.append("SNeff and remaining life do not apply to concrete pavements.")
-        else:
-            _assess_flexible(survey, findings, temperatures)
-    findings.notes.append(
-        "Section statistics are over solved drops, flagged ones included and seating drops not, "
-        "for each load level apart. The cautious value is the 15th percentile, or the 85th where "
+    fitted = gather(survey, posterior, road, notices, findings)
+    if not fitted.used.any():
+        return None
+    at_joint = add_design_values(fitted, findings)
+    findings.note(
+        "Section statistics are over solved drops, for each load level apart. Seating drops and "
+        "failed fits are left out. Where most fits of a section fail, the values that need no fit "
+        "are over all its drops. The cautious value is the 15th percentile, or the 85th where "
         "more is worse."
     )
-
-    fitted = Findings()
-    for stem, layer in zip(survey.modulus_stems, survey.layers, strict=True):
-        if f"{stem}_mpa" in table:
-            blank = np.isnan(survey.numbers(f"{stem}_mpa"))  # as for a layer that is not there
-            fitted.add(stem, np.where(blank, np.nan, layer.modulus), unit("MPa"))
-    fitted.add("rms", survey.numbers("rms_pct") / 100, PERCENT, 85)
-    found = findings.quantities
-    columns = {each.column(): each.unit.from_si(each.values) for each in found.values()}
-    quantities = fitted.quantities | found
     if at_joint.any():
-        findings.notes.append(
+        findings.note(
             "Layers are taken to be unbroken, so the moduli fitted at a joint do not hold. Section "
             "values of moduli, misfit and basin indices leave joint tests out."
         )
-        for stem in quantities.keys() - {"load_transfer", "void_intercept"}:
-            away = np.where(at_joint, np.nan, quantities[stem].values)
-            quantities[stem] = replace(quantities[stem], values=away)
-    sections = summarise(survey, quantities.values())
-    return Assessment(columns, sections, findings.notes, survey, quantities)
+    notices += findings.notices
+
+    of_fit = Findings()
+    for place, estimate in enumerate(fitted.estimates):
+        if estimate:
+            of_fit.add(modulus_value(fitted, place), estimate.value)
+    of_fit.add(MISFIT, quality.rms)
+    flagged = notices.of(Severity.FLAG).mask(len(survey))
+    sections = summarise(fitted, of_fit.values | findings.values, flagged, quality.failed, at_joint)
+    return Assessment(fitted, findings.values, sections)
 
 
-def _assess_flexible(
-    survey: Survey, findings: Findings, temperatures: dict[int, np.ndarray]
+def add_design_values(road: FittedRoad, findings: Findings) -> np.ndarray:
+    """Apply each method that suits the road. Returns a mask of the drops that test a joint."""
+    at_joint = np.zeros(len(road.force), bool)
+    if not len(road.offsets):
+        return at_joint
+    add_indices(road, findings)
+    temperatures = add_temperatures(road, findings)
+    if road.having("concrete"):
+        at_joint = add_joints(road, findings)
+        add_slab(road, findings, at_joint)
+        findings.note("SNeff and remaining life do not apply to concrete pavements.")
+    else:
+        _add_flexible(road, findings, temperatures)
+    return at_joint
+
+
+def _add_flexible(
+    road: FittedRoad, findings: Findings, temperatures: dict[int, np.ndarray]
 ) -> None:
-    reference = survey.design.reference_temperature
-    moduli = moduli_at(survey, {}, reference)
-    raw = respond(survey, moduli)
-    add_life(survey, findings, raw, moduli, "")
+    reference = road.design.reference_temperature
+    moduli = moduli_at(road, {}, reference)
+    as_tested = respond(road, moduli)
+    add_life(road, findings, as_tested, moduli, corrected=False)
     correction = None
     if temperatures:
-        moduli = moduli_at(survey, temperatures, reference)
-        corrected = respond(survey, moduli)
-        add_life(survey, findings, corrected, moduli, "_corrected")
+        moduli = moduli_at(road, temperatures, reference)
+        corrected = respond(road, moduli)
+        add_life(road, findings, corrected, moduli, corrected=True)
         if reference != aashto.TEMPERATURE:
-            corrected = respond(survey, moduli_at(survey, temperatures, aashto.TEMPERATURE))
-        correction = corrected.centre / raw.centre
-    findings.notes.extend(explain_life(survey, raw))
-    aashto.add_aashto(survey, findings, correction)
+            corrected = respond(road, moduli_at(road, temperatures, aashto.TEMPERATURE))
+        correction = corrected.centre / as_tested.centre
+    explain_life(road, findings, as_tested)
+    aashto.add_aashto(road, findings, correction)

@@ -7,12 +7,22 @@ import numpy as np
 
 from ... import fem
 from ...datasets.model.units import Unit, unit
-from .survey import Findings, Survey, both
+from .findings import HIGH, PERCENT, DesignValue, Findings, both
+from .fitted_road import FittedRoad
 
-PERCENT = Unit("pct", "number", 0.01)
 STATIC_SHARE = 0.5  # of the k under an FWD's pulse, by convention
 _LOG_LENGTHS = np.linspace(np.log(0.2), np.log(4.0), 241)
 _CHUNK = 4096
+_FEWEST_READINGS = 3
+
+TOPIC = "Concrete"
+REACTION = DesignValue("slab_k", unit("MN/m3"), topic=TOPIC, label="k", plotted=True)
+STATIC_REACTION = DesignValue("slab_k_static", unit("MN/m3"), topic=TOPIC, label="Static k")
+MODULUS = DesignValue("slab_e", unit("MPa"), topic=TOPIC, label="Slab E")
+STIFFNESS_RADIUS = DesignValue("slab_stiffness_radius", unit("mm"), None)
+MISFIT = DesignValue("slab_rms", PERCENT, HIGH, topic=TOPIC, label="Plate misfit")
+INTERIOR_STRESS = DesignValue("slab_interior_stress", unit("MPa"), HIGH)
+EDGE_STRESS = DesignValue("slab_edge_stress", unit("MPa"), HIGH, topic=TOPIC, label="Edge stress")
 
 
 class SlabFit(NamedTuple):
@@ -37,7 +47,7 @@ def fit_slab(radius: float, distances: np.ndarray, compliance: np.ndarray) -> Sl
         rows = slice(start, start + _CHUNK)
         explained = (readings[rows] @ shapes.T) ** 2 / (present[rows] @ shapes.T**2 + 1e-300)
         best[rows] = explained.argmax(axis=1)
-    sound = (present.sum(axis=1) >= 3) & (best > 0) & (best < len(shapes) - 1)
+    sound = (present.sum(axis=1) >= _FEWEST_READINGS) & (best > 0) & (best < len(shapes) - 1)
     readings, present, best = readings[sound], present[sound], best[sound]
 
     # Between its neighbours in the table, a shape is a parabola in ln ℓ, and so is the score.
@@ -76,38 +86,37 @@ def edge_stress(force: Any, radius: Any, thickness: Any, poisson: Any, length: A
     return 3 * (1 + poisson) * force / (np.pi * (3 + poisson) * thickness**2) * terms
 
 
-def add_slab(survey: Survey, findings: Findings, at_joint: np.ndarray) -> None:
+def add_slab(road: FittedRoad, findings: Findings, at_joint: np.ndarray) -> None:
     """k, E and Westergaard's stresses for each drop that is not `at_joint`."""
-    slab, design = survey.layers[0], survey.design
-    if survey.roles[0] != "concrete" or slab.thickness is None:
-        findings.notes.append("k and E on a Winkler bed need the concrete to be the top layer.")
+    slab, design = road.layers[0], road.design
+    if road.strata[0].material != "concrete" or np.isnan(slab.thickness).all():
+        findings.note("k and E on a Winkler bed need the concrete to be the top layer.")
         return
-    distances, basins = survey.radial()
-    plates = np.where(at_joint, np.nan, survey.radius.round(3))
+    distances, basins = road.radial()
+    plates = np.where(at_joint | ~road.present[0], np.nan, road.radius.round(3))
     length, reaction, misfit = fit = np.full((3, len(plates)), np.nan)
     for plate in np.unique(plates[np.isfinite(plates)]).tolist():
         rows = plates == plate
-        fit[:, rows] = fit_slab(plate, distances, basins[rows] / survey.force[rows, None])
+        fit[:, rows] = fit_slab(plate, distances, basins[rows] / road.force[rows, None])
 
     modulus = 12 * (1 - slab.poisson**2) * reaction * length**4 / slab.thickness**3
-    findings.add("slab_k", reaction, unit("MN/m3"))
-    findings.add("slab_k_static", STATIC_SHARE * reaction, unit("MN/m3"))
-    findings.add("slab_e", modulus, unit("MPa"))
-    findings.add("slab_stiffness_radius", length, unit("mm"), None)
-    findings.add("slab_rms", misfit, PERCENT, 85)
+    findings.add(REACTION, reaction)
+    findings.add(STATIC_REACTION, STATIC_SHARE * reaction)
+    findings.add(MODULUS, modulus)
+    findings.add(STIFFNESS_RADIUS, length)
+    findings.add(MISFIT, misfit)
     # Twin wheels act as one circle of the same area, which errs on the safe side.
     count = 2 if design.wheel_spacing else 1
     force, radius = count * design.wheel_force, count**0.5 * design.wheel_radius
-    for name, stress in (("interior", interior_stress), ("edge", edge_stress)):
-        tension = stress(force, radius, slab.thickness, slab.poisson, length)
-        findings.add(f"slab_{name}_stress", tension, unit("MPa"), 85)
+    for kind, stress in ((INTERIOR_STRESS, interior_stress), (EDGE_STRESS, edge_stress)):
+        findings.add(kind, stress(force, radius, slab.thickness, slab.poisson, length))
 
-    lost = np.count_nonzero(survey.used & ~at_joint & np.isnan(length))
-    findings.notes.append(
-        f"slab_k and slab_e fit a thin plate on springs to each basin away from a joint. They hold "
+    said = [
+        "slab_k and slab_e fit a thin plate on springs to each basin away from a joint. They hold "
         "for a flat slab at least five stiffness radii wide; a bonded base raises E. The static k "
         f"is {STATIC_SHARE:g} of the fitted one. Westergaard's stresses take the fitted k, and "
         f"{both(force, 'kN', 'lbf')} on a radius of {both(radius, 'mm', 'in')}."
-        + f" {lost:,} basins have too few readings or no plate's shape, and are blank."
-        * bool(lost)
-    )
+    ]
+    if lost := np.count_nonzero(road.used & np.isfinite(plates) & np.isnan(length)):
+        said.append(f"{lost:,} basins have too few readings or no plate's shape, and are blank.")
+    findings.note(*said)

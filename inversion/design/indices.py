@@ -1,13 +1,38 @@
 """What a basin says without a back-calculation: its indices, and the surface modulus."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from ...datasets.model.units import unit
-from .survey import Findings, Survey, both
+from .findings import HIGH, PERCENT, DesignValue, Findings, both
+from .fitted_road import FittedRoad
 
 SURFACE_POISSON = 0.35
 _STEPS = (0.0, 0.3, 0.6, 0.9)  # m; sensors at 12-inch steps are near enough to stand for them
-_NEAR, _WIDEST_GAP = 0.02, 0.35
+_NEAR = 0.02  # the share of a step by which a sensor may miss it
+_WIDEST_GAP = 0.35  # m, between sensors that are interpolated
+
+TOPIC = "Basin indices"
+CENTRE = DesignValue("d0_normalised", unit("um"), HIGH, topic=TOPIC, label="d0", plotted=True)
+# The differences between neighbouring steps, from the centre outward.
+DIFFERENCES = [
+    DesignValue(name.lower(), unit("um"), HIGH, topic=TOPIC, label=name)
+    for name in ("SCI", "BDI", "BCI")
+]
+AREA = DesignValue("area", unit("mm"), topic=TOPIC, label="AREA")
+CENTRE_MODULUS, OUTER_MODULUS = (
+    DesignValue(f"surface_modulus_{at}", unit("MPa"), topic=TOPIC, label=f"Surface modulus, {at}")
+    for at in ("centre", "outer")
+)
+
+
+class _Step(NamedTuple):
+    """The `distance` (m) that stands for one of the steps, and its `deflection` in each row."""
+
+    distance: float
+    deflection: np.ndarray
+    interpolated: bool = False
 
 
 def surface_modulus(
@@ -21,64 +46,69 @@ def surface_modulus(
     return (1 - SURFACE_POISSON**2) * force / (np.pi * reach * deflection)
 
 
-def add_indices(survey: Survey, findings: Findings) -> None:
+def add_indices(road: FittedRoad, findings: Findings) -> None:
     """The centre deflection, SCI, BDI, BCI and AREA at the reference load, and surface moduli."""
-    layouts = survey.layouts()
+    layouts = road.layouts()
     for rows, sensors in layouts:
-        own, (distances, basins) = Findings(), survey.radial(sensors)
-        _add_layout(survey, own, distances, np.where(rows[:, None], basins, np.nan))
-        for stem, each in own.quantities.items():
-            values = np.where(rows, each.values, findings.quantities.get(stem, each).values)
-            findings.add(stem, values, each.unit, each.percentile)
-        files = ", ".join(map(str, survey.table["file"][rows].unique())) if layouts[1:] else ""
-        findings.notes.extend(f"{files}: {note}" if files else note for note in own.notes)
+        own, (distances, basins) = Findings(), road.radial(sensors)
+        _add_layout(road, own, distances, np.where(rows[:, None], basins, np.nan))
+        for kind, values in own.values.items():
+            findings.add(kind, np.where(rows, values, findings.values.get(kind, values)))
+        preface = []
+        if len(layouts) > 1:
+            preface = [", ".join(map(str, road.survey.carried["file"][rows].unique())) + ":"]
+        for notice in own.notices:
+            findings.note(*preface, notice.words)
 
 
 def _add_layout(
-    survey: Survey, findings: Findings, distances: np.ndarray, basins: np.ndarray
+    road: FittedRoad, findings: Findings, distances: np.ndarray, basins: np.ndarray
 ) -> None:
-    load = survey.design.reference_load
-    found = [_deflection_at(step, distances, basins) for step in _STEPS]
-    r, d = [each[0] for each in found], [each[1] * load / survey.force for each in found]
-    findings.add("d0_normalised", d[0], unit("um"), 85)
+    load = road.design.reference_load
+    steps = [_deflection_at(step, distances, basins) for step in _STEPS]
+    names = [f"d{1e3 * step.distance:g}" for step in steps]
+    scaled = [step.deflection * load / road.force for step in steps]
+    findings.add(CENTRE, scaled[0])
     formulas, lacking = [], []
-    for inner, name in enumerate(("SCI", "BDI", "BCI")):
-        findings.add(name.lower(), d[inner] - d[inner + 1], unit("um"), 85)
-        formula = f"{name} = d{1e3 * r[inner]:g} − d{1e3 * r[inner + 1]:g}"
-        (formulas if name.lower() in findings.quantities else lacking).append(formula)
-    findings.add("area", np.trapezoid(d, r, axis=0) / d[0], unit("mm"))
-    if "area" in findings.quantities:
-        formulas.append(f"AREA is the area under the basin to {1e3 * r[-1]:g} mm, over d0")
-    between = [f"d{1e3 * each[0]:g}" for each in found if each[2]]
-    findings.notes.append(
+    for inner, kind in enumerate(DIFFERENCES):
+        findings.add(kind, scaled[inner] - scaled[inner + 1])
+        formula = f"{kind.label} = {names[inner]} − {names[inner + 1]}"
+        (formulas if kind in findings.values else lacking).append(formula)
+    reach = [step.distance for step in steps]
+    findings.add(AREA, np.trapezoid(scaled, reach, axis=0) / scaled[0])
+    if AREA in findings.values:
+        formulas.append(f"AREA is the area under the basin to {1e3 * reach[-1]:g} mm, over d0")
+
+    said = [
         f"Basin indices are scaled to {both(load, 'kN', 'lbf')}, with no temperature correction."
-        + f" With offsets in mm: {'; '.join(formulas)}." * bool(formulas)
-        + f" Interpolated between sensors: {', '.join(between)}." * bool(between)
-        + f" Left out, for want of a sensor: {'; '.join(lacking)}; AREA." * bool(lacking)
-    )
+    ]
+    if formulas:
+        said.append(f"With offsets in mm: {'; '.join(formulas)}.")
+    if between := [name for name, step in zip(names, steps, strict=True) if step.interpolated]:
+        said.append(f"Interpolated between sensors: {', '.join(between)}.")
+    if lacking:
+        said.append(f"Left out, for want of a sensor: {'; '.join(lacking)}; AREA.")
+    findings.note(*said)
 
     def modulus(sensor: int) -> np.ndarray:
-        return surface_modulus(survey.force, survey.radius, distances[sensor], basins[:, sensor])
+        return surface_modulus(road.force, road.radius, distances[sensor], basins[:, sensor])
 
     if distances[0] == 0:
-        findings.add("surface_modulus_centre", modulus(0), unit("MPa"))
+        findings.add(CENTRE_MODULUS, modulus(0))
     if distances[-1] > 0:
-        findings.add("surface_modulus_outer", modulus(-1), unit("MPa"))
-    findings.notes.append(
+        findings.add(OUTER_MODULUS, modulus(-1))
+    findings.note(
         f"Surface moduli take a Poisson ratio of {SURFACE_POISSON}. The outer one is at "
         f"{both(distances[-1], 'mm', 'in')}."
     )
 
 
-def _deflection_at(
-    distance: float, distances: np.ndarray, basins: np.ndarray
-) -> tuple[float, np.ndarray, bool]:
-    """The distance that stands for `distance`, its deflections, and whether it is interpolated."""
+def _deflection_at(distance: float, distances: np.ndarray, basins: np.ndarray) -> _Step:
     nearest = int(np.abs(distances - distance).argmin())
     if abs(distances[nearest] - distance) <= _NEAR * distance:
-        return distances[nearest], basins[:, nearest], False
+        return _Step(distances[nearest], basins[:, nearest])
     outer = int(np.searchsorted(distances, distance))
     if not 0 < outer < len(distances) or distances[outer] - distances[outer - 1] > _WIDEST_GAP:
-        return distance, np.full(len(basins), np.nan), False
+        return _Step(distance, np.full(len(basins), np.nan))
     share = (distance - distances[outer - 1]) / (distances[outer] - distances[outer - 1])
-    return distance, basins[:, outer - 1] ** (1 - share) * basins[:, outer] ** share, True
+    return _Step(distance, basins[:, outer - 1] ** (1 - share) * basins[:, outer] ** share, True)

@@ -6,10 +6,33 @@ import numpy as np
 
 from ...datasets.model.units import Unit, unit
 from .response import Critical
-from .survey import Findings, Survey, both
+from .findings import HIGH, PERCENT, DesignValue, Findings, both
+from .fitted_road import FittedRoad
 
 MILLION_AXLES = Unit("msa", "number", 1e6)
 YEARS = Unit("years", "number")
+
+TENSION, COMPRESSION = (
+    DesignValue(stem, unit("ue"), HIGH, topic="Critical strains", label=label, from_fit=True)
+    for stem, label in [
+        ("asphalt_tension", "Asphalt tension"),
+        ("subgrade_compression", "Subgrade compression"),
+    ]
+)
+FATIGUE_LIFE = DesignValue("fatigue_life", MILLION_AXLES, from_fit=True)
+RUTTING_LIFE = DesignValue("rutting_life", MILLION_AXLES, from_fit=True)
+REMAINING_LIFE = DesignValue(
+    "remaining_life",
+    MILLION_AXLES,
+    topic="Remaining life",
+    label="Remaining life",
+    plotted=True,
+    logarithmic=True,
+    from_fit=True,
+)
+REMAINING_TIME = DesignValue(
+    "remaining_time", YEARS, topic="Remaining life", label="Remaining time", from_fit=True
+)
 
 
 def fatigue_life(tension: Any, modulus: Any) -> Any:
@@ -23,53 +46,54 @@ def rutting_life(compression: Any) -> Any:
 
 
 def add_life(
-    survey: Survey, findings: Findings, strains: Critical, moduli: np.ndarray, kind: str
+    road: FittedRoad, findings: Findings, strains: Critical, moduli: np.ndarray, corrected: bool
 ) -> None:
-    """Critical strains and lives for (layer, row) `moduli`. `kind` ends each name."""
-    design, asphalt = survey.design, max(survey.having("asphalt"), default=None)
+    """Critical strains and lives for (layer, row) `moduli`, as tested or `corrected`."""
+    design = road.design
     rutting = rutting_life(np.where(strains.compression > 0, strains.compression, np.nan))
-    fatigue = np.full_like(rutting, np.nan)
-    if asphalt is not None:
-        tension = np.where(strains.tension > 0, strains.tension, np.nan)
-        fatigue = fatigue_life(tension, moduli[asphalt])
-        findings.add(f"asphalt_tension{kind}", strains.tension, unit("ue"), 85)
-    findings.add(f"subgrade_compression{kind}", strains.compression, unit("ue"), 85)
-    findings.add(f"fatigue_life{kind}", fatigue, MILLION_AXLES)
-    findings.add(f"rutting_life{kind}", rutting, MILLION_AXLES)
+    lowest = np.full_like(rutting, np.nan)  # the modulus of the lowest asphalt that a row has
+    for place in road.having("asphalt"):
+        lowest = np.where(road.present[place], moduli[place], lowest)
+    fatigue = fatigue_life(np.where(strains.tension > 0, strains.tension, np.nan), lowest)
     remaining = np.maximum(np.fmin(fatigue, rutting) - design.past_traffic, 0)
-    findings.add(f"remaining_life{kind}", remaining, MILLION_AXLES)
+    findings.add(TENSION, np.where(np.isnan(lowest), np.nan, strains.tension), corrected)
+    findings.add(COMPRESSION, strains.compression, corrected)
+    findings.add(FATIGUE_LIFE, fatigue, corrected)
+    findings.add(RUTTING_LIFE, rutting, corrected)
+    findings.add(REMAINING_LIFE, remaining, corrected)
     if design.traffic_per_year:
-        findings.add(f"remaining_time{kind}", remaining / design.traffic_per_year, YEARS)
+        findings.add(REMAINING_TIME, remaining / design.traffic_per_year, corrected)
 
 
-def explain_life(survey: Survey, strains: Critical) -> list[str]:
-    """What the strains and lives rest on."""
-    design, traffic = survey.design, survey.design.traffic_per_year
+def explain_life(road: FittedRoad, findings: Findings, strains: Critical) -> None:
+    """Note what the strains and lives rest on."""
+    design, traffic = road.design, road.design.traffic_per_year
     twin = f"two wheels {both(design.wheel_spacing, 'mm', 'in')} apart, each"
-    notes = [
+    findings.note(
         f"Critical strains are static, under {twin if design.wheel_spacing else 'one wheel'} of "
         f"{both(design.wheel_force, 'kN', 'lbf')} on a radius of "
         f"{both(design.wheel_radius, 'mm', 'in')}. The subgrade's is on top of the layer named "
-        f"{survey.names[survey.subgrade]}. Unbound layers keep their fitted moduli.",
+        f"{road.strata[road.subgrade].name}. Unbound layers keep their fitted moduli."
+    )
+    years = "For years, give traffic_per_year under [design]."
+    findings.note(
         "Lives are in millions of passes of that load (msa), by the Asphalt Institute's criteria. "
         "They cover load alone, so one of many decades says only that load will not end it. "
-        f"The remaining life is the shorter one, less {design.past_traffic:,.0f} past passes. "
-        + (
-            f"Years are at {traffic:,.0f} passes a year."
-            if traffic
-            else "For years, give traffic_per_year under [design]."
-        ),
-    ]
-    if not survey.having("asphalt"):
-        notes.append(
+        f"The remaining life is the shorter one, less {design.past_traffic:,.0f} past passes.",
+        f"Years are at {traffic:,.0f} passes a year." if traffic else years,
+    )
+    paved = road.used & road.present[road.having("asphalt")].any(axis=0)
+    if not road.having("asphalt"):
+        findings.note(
             "No layer is known to be asphalt, so there is no temperature correction or fatigue "
             'life. If one is, give it material = "asphalt".'
         )
-    elif pressed := np.count_nonzero(survey.used & (strains.tension <= 0)):
-        notes.append(
+    elif pressed := np.count_nonzero(paved & (strains.tension <= 0)):
+        findings.note(
             f"In {pressed:,} drops the bottom of the asphalt is not in tension, so it has no "
             "fatigue life and rutting alone decides."
         )
-    if survey.having("cemented"):
-        notes.append("The lives do not cover cracking of the cemented layer, which may come first.")
-    return notes
+    if road.having("cemented"):
+        findings.note(
+            "The lives do not cover cracking of the cemented layer, which may come first."
+        )

@@ -9,11 +9,12 @@ import numpy as np
 
 from ... import fem
 from ...datasets.solvers.batching import batched, on_device
-from .survey import Survey
+from .findings import HIGH, PERCENT, DesignValue, Findings, both
+from .fitted_road import FittedRoad
 
 # Rock this far down (m) is as good as none, so that one kernel serves rows with and without it.
 _FAR = 1e5
-_ACROSS = 5
+_ACROSS = 5  # points at each level
 
 
 class Critical(NamedTuple):
@@ -26,19 +27,16 @@ class Critical(NamedTuple):
     centre: np.ndarray
 
 
-def respond(survey: Survey, moduli: np.ndarray) -> Critical:
+def respond(road: FittedRoad, moduli: np.ndarray) -> Critical:
     """The critical responses with (layer, row) `moduli`. A row that lacks a value gets NaN."""
-    layers, design = survey.layers, survey.design
-    last = layers[-1].thickness
-    if last is None:
-        soil = survey.numbers("rock_depth_m") - survey.depth_of(len(layers) - 1)
-        last = np.where(np.isnan(soil), _FAR, soil)
-    thickness = [layer.thickness for layer in layers[:-1]] + [last]
+    layers, design = road.layers, road.design
+    thickness = [layer.thickness for layer in layers]
+    thickness[-1] = np.nan_to_num(thickness[-1], nan=_FAR)
     cases = np.vstack([moduli, [layer.poisson for layer in layers], thickness]).T
     answers = np.full((len(cases), 3), np.nan)
     if (rows := np.isfinite(cases).all(axis=1)).any():
-        plate = round(float(np.nanmedian(survey.radius)), 3)
-        levels = max(survey.having("asphalt"), default=0), survey.subgrade
+        plate = round(float(np.nanmedian(road.radius)), 3)
+        levels = max(road.having("asphalt"), default=0), road.subgrade
         plan = _plan(design.wheel_radius, design.wheel_spacing, plate, *levels)
         answers[rows] = _kernel(tuple(layer.bond for layer in layers))(cases[rows], plan)
     return Critical(*(answers * [design.wheel_force, design.wheel_force, 1]).T)

@@ -1,15 +1,40 @@
 """The temperature inside asphalt, and its modulus at a reference temperature."""
 
-from typing import Any
+from typing import Any, NamedTuple
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
+from ...datasets.model.notices import Code, Severity
+from ...datasets.model.parameters import Parameter
+from ...datasets.model.quantities import (
+    AIR_TEMPERATURE,
+    ASPHALT_TEMPERATURE,
+    SURFACE_TEMPERATURE,
+    temperature_of,
+)
 from ...datasets.model.units import unit
-from .survey import Findings, Survey, both
+from ...datasets.readers.matching import find_values
+from ..road.stiffness import DESIGN_FREQUENCY
+from .findings import MODULI, HIGH, PERCENT, DesignValue, Findings, both
+from .fitted_road import FittedRoad
 
-_BELIEVABLE = (-40.0, 75.0)  # °C
-_CLOCK = r"(?i)(?<![\d:])(\d{1,2}):(\d\d)(?::\d\d(?:\.\d+)?)?\s*([ap](?=\.?m))?"
+_EXAMPLE_ERROR = 5  # °C
+
+IMPOSSIBLE_TEMPERATURE = Code(
+    "impossible temperature",
+    Severity.FLAG,
+    "No pavement or air is so hot or cold, so it is not used.",
+)
+
+
+class _Weather(NamedTuple):
+    """Each row's `surface` temperature, `hour` of the day, and previous day's mean `air` (°C)."""
+
+    surface: np.ndarray
+    hour: np.ndarray
+    air: np.ndarray
 
 
 def bells3(surface: Any, previous_air: Any, depth: Any, hour: Any) -> Any:
@@ -33,98 +58,120 @@ def modulus_factor(temperature: Any, reference: float, slope: float) -> Any:
     return 10 ** (slope * (reference - temperature))
 
 
-def moduli_at(survey: Survey, temperatures: dict[int, np.ndarray], reference: float) -> np.ndarray:
+def moduli_at(
+    road: FittedRoad, temperatures: dict[int, np.ndarray], reference: float
+) -> np.ndarray:
     """(layer, row) moduli, with each layer that is in `temperatures` taken to `reference`."""
-    moduli = np.array([layer.modulus for layer in survey.layers])
+    moduli = np.array([layer.modulus for layer in road.layers])
     for place, temperature in temperatures.items():
-        moduli[place] *= modulus_factor(temperature, reference, survey.design.temperature_slope)
+        factor = modulus_factor(temperature, reference, road.design.temperature_slope)
+        moduli[place] *= np.where(road.present[place], factor, 1.0)
     return moduli
 
 
-def add_temperatures(survey: Survey, findings: Findings) -> dict[int, np.ndarray]:
+def modulus_value(road: FittedRoad, place: int) -> DesignValue:
+    """The modulus of the layer at `place`, as a design value."""
+    stratum = road.strata[place]
+    stem, label = f"{stratum.name}_modulus", f"{stratum.name} modulus"
+    if stratum.viscoelastic:
+        stem, label = f"{stem}_{DESIGN_FREQUENCY}hz", f"{label} at {DESIGN_FREQUENCY} Hz"
+    return DesignValue(stem, unit("MPa"), topic=MODULI, label=label, from_fit=True)
+
+
+def add_temperatures(road: FittedRoad, findings: Findings) -> dict[int, np.ndarray]:
     """Corrected asphalt moduli. Returns the asphalt's temperatures by layer, if there are any."""
-    design, temperatures, sources = survey.design, {}, {}
-    asphalt = [i for i in survey.having("asphalt") if survey.layers[i].thickness is not None]
+    design, temperatures, sources = road.design, {}, {}
+    asphalt = [i for i in road.having("asphalt") if np.isfinite(road.layers[i].thickness).any()]
     if not asphalt:
         return {}
-    surface, hour, air = _weather(survey)
+    weather, probe = _weather(road, findings), _believable(road, ASPHALT_TEMPERATURE, findings)
+    stated = np.nan if design.asphalt_temperature is None else design.asphalt_temperature
     for place in asphalt:
-        name, middle = survey.names[place], survey.layers[place].thickness / 2
-        predicted = bells3(surface, air, survey.depth_of(place) + middle, hour)
-        findings.add(f"{name}_temp_bells3", predicted, unit("C"), None)
-        stated = np.nan if design.asphalt_temperature is None else design.asphalt_temperature
-        # surface_temp_c is read on top of the road, even if a layer is named surface.
-        own = "asphalt" if name == "surface" else name
-        choices = {
-            f"the column {own}_temp_c": _believable(survey.numbers(f"{own}_temp_c")),
-            "the column asphalt_temp_c": _believable(survey.numbers("asphalt_temp_c")),
-            "design.asphalt_temperature": np.full(len(surface), stated),
+        name, absent = road.strata[place].name, ~road.present[place]
+        middle = np.where(absent, np.nan, road.depth_of(place) + road.layers[place].thickness / 2)
+        predicted = bells3(weather.surface, weather.air, middle, weather.hour)
+        findings.add(DesignValue(f"{name}_temp_bells3", unit("C"), None), predicted)
+        choices, own = {}, temperature_of(name)
+        if own.name != ASPHALT_TEMPERATURE.name:
+            choices[f"the column {own.column}"] = _believable(road, own, findings)
+        choices |= {
+            f"the column {ASPHALT_TEMPERATURE.column}": probe,
+            "design.asphalt_temperature": np.full(len(probe), stated),
             "BELLS3 at mid-layer": predicted,
         }
-        temperature = np.full(len(surface), np.nan)
+        temperature = np.full(len(probe), np.nan)
         for source, values in choices.items():
-            if (taken := np.isnan(temperature) & np.isfinite(values)).any():
+            if (taken := np.isnan(temperature) & np.isfinite(values) & ~absent).any():
                 temperature[taken], sources[source] = values[taken], True
         temperatures[place] = temperature
     if not sources:
-        findings.notes.append(_why_uncorrected(surface, hour))
+        findings.note(_why_uncorrected(weather.surface, weather.hour))
         return {}
-
-    reference, slope = design.reference_temperature, design.temperature_slope
     for place, temperature in temperatures.items():
-        stem, factor = survey.modulus_stems[place], modulus_factor(temperature, reference, slope)
-        findings.add(f"{survey.names[place]}_temp_used", temperature, unit("C"), None)
-        findings.add(f"{stem}_corrected", factor * survey.layers[place].modulus, unit("MPa"))
-        for end in ("low", "high"):
-            bound = 1e6 * survey.numbers(f"{stem}_{end}_mpa")
-            findings.add(f"{stem}_corrected_{end}", factor * bound, unit("MPa"), None)
+        _add_corrected_modulus(road, findings, place, temperature)
+    top = temperatures[asphalt[0]][road.used & road.present[asphalt[0]]]
+    _explain(road, findings, list(sources), top, weather)
+    return temperatures
 
-    top = temperatures[asphalt[0]][survey.used]
-    findings.notes.append(
-        f"Corrected columns have the asphalt at {both(reference, 'C', 'F')}, by a factor of "
-        f"10^({slope:g} per °C). Its temperature is from {', or else '.join(sources)}. Their "
-        "intervals do not cover an error in it: 5 °C is a factor of "
-        f"{10 ** (-5 * slope):.2f}."
-        + f" They are blank in {np.isnan(top).sum():,} drops without one."
-        * np.isnan(top).any().item()
-    )
-    if np.isfinite(surface + hour + air).any() and design.previous_day_air_temperature is None:
-        findings.notes.append(
+
+def _add_corrected_modulus(
+    road: FittedRoad, findings: Findings, place: int, temperature: np.ndarray
+) -> None:
+    design, kind = road.design, modulus_value(road, place)
+    factor = modulus_factor(temperature, design.reference_temperature, design.temperature_slope)
+    findings.add(DesignValue(f"{road.strata[place].name}_temp_used", unit("C"), None), temperature)
+    findings.add(kind, factor * road.layers[place].modulus, corrected=True)
+    if estimate := road.estimates[place]:
+        for end, values in (("low", estimate.low), ("high", estimate.high)):
+            findings.add(replace(kind, end=end, percentile=None), factor * values, corrected=True)
+
+
+def _explain(
+    road: FittedRoad, findings: Findings, sources: list[str], top: np.ndarray, weather: _Weather
+) -> None:
+    """Note where the temperatures are from. `top` has those of the top asphalt in the used drops."""
+    design, slope = road.design, road.design.temperature_slope
+    said = [
+        f"Corrected columns have the asphalt at {both(design.reference_temperature, 'C', 'F')}, by "
+        f"a factor of 10^({slope:g} per °C). Its temperature is from {', or else '.join(sources)}. "
+        f"Their intervals do not cover an error in it: {_EXAMPLE_ERROR} °C is a factor of "
+        f"{10 ** (-_EXAMPLE_ERROR * slope):.2f}."
+    ]
+    if blank := np.isnan(top).sum():
+        said.append(f"They are blank in {blank:,} drops without one.")
+    findings.note(*said)
+    if np.isfinite(sum(weather)).any() and design.previous_day_air_temperature is None:
+        findings.note(
             "BELLS3 needs the previous day's mean air temperature, and the mean of those measured "
             "on the day stands in for it. Give previous_day_air_temperature under [design]."
         )
     if frozen := np.count_nonzero(top <= 0):
-        findings.notes.append(
+        findings.note(
             f"The asphalt was at or below freezing in {frozen:,} drops. Frozen ground reads far "
             "stiffer than it is for the rest of the year, and nothing here corrects for that."
         )
-    return temperatures
 
 
-def _believable(temperature: np.ndarray) -> np.ndarray:
-    """Machines write 0 throughout, or a number far out of range, for a probe that is not there."""
-    present = np.nan_to_num(temperature).any()
-    sound = (temperature >= _BELIEVABLE[0]) & (temperature <= _BELIEVABLE[1])
-    return np.where(sound & present, temperature, np.nan)
+def _believable(road: FittedRoad, probe: Parameter, findings: Findings) -> np.ndarray:
+    """A probe's temperatures (°C), NaN where it has none. One that cannot be true is flagged."""
+    found, files = find_values(road.survey, probe), road.survey.places.files()
+    values = found.values if found else np.full(len(files), np.nan)
+    # A machine writes zero throughout for a probe that is not there.
+    fitted = pd.Series(np.nan_to_num(values) != 0).groupby(files).transform("any").to_numpy()
+    impossible = np.isfinite(values) & ~probe.possible(values)
+    findings.notices.add(IMPOSSIBLE_TEMPERATURE, subject=probe.column, rows=impossible)
+    return np.where(fitted & ~impossible, values, np.nan)
 
 
-def _weather(survey: Survey) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Each row's surface temperature, hour, and previous day's mean air temperature."""
-    surface = _believable(survey.numbers("surface_temp_c"))
-    if "time" not in survey.table or np.isnan(surface).all():
-        return surface, surface * np.nan, surface * np.nan
-    row, stamps = pd.factorize(survey.table["time"], use_na_sentinel=False)
-    text = pd.Series([str(stamp) for stamp in stamps])
-    clock = text.str.extract(_CLOCK)
-    hour, half = clock[0].astype(float), clock[2].fillna("").str.lower()
-    hour = hour.where(half == "", hour % 12 + 12 * (half == "p")) + clock[1].astype(float) / 60
-    # A date without a time of day is stored as midnight.
-    hour = hour.where((hour < 24) & (hour > 0).any()).to_numpy()[row]
-    if (stated := survey.design.previous_day_air_temperature) is not None:
-        return surface, hour, np.full(len(surface), stated)
-    day = pd.factorize(text.str.replace(_CLOCK + ".*", "", regex=True))[0][row]
-    air = pd.Series(_believable(survey.numbers("air_temp_c"))).groupby(day).transform("mean")
-    return surface, hour, air.to_numpy()
+def _weather(road: FittedRoad, findings: Findings) -> _Weather:
+    surface, times = _believable(road, SURFACE_TEMPERATURE, findings), road.survey.times
+    air = _believable(road, AIR_TEMPERATURE, findings)
+    if times is None:
+        return _Weather(surface, surface * np.nan, surface * np.nan)
+    if (stated := road.design.previous_day_air_temperature) is not None:
+        return _Weather(surface, times.hour, np.full(len(surface), stated))
+    that_day = pd.Series(air).groupby([road.survey.places.files(), times.day]).transform("mean")
+    return _Weather(surface, times.hour, that_day.to_numpy())
 
 
 def _why_uncorrected(surface: np.ndarray, hour: np.ndarray) -> str:

@@ -11,6 +11,7 @@ from functools import cache
 import numpy as np
 
 _MEMORIES = (0.5, 1.0, 2.0, 4.0, 8.0, 16.0)  # samples
+_SMOOTH_MEMORIES = (0.35, 0.6, 1.0, 2.0, 4.0)
 _WHITE_SHARES = (0.02, 0.3, 0.7, 0.93)
 
 
@@ -42,7 +43,7 @@ def _candidates(times: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Correlation matrices, the matrices that whiten them, and their log determinants."""
     lag = abs(np.arange(times) - np.arange(times)[:, None])
     rough = [np.exp(-lag / memory) for memory in _MEMORIES]
-    smooth = [(1 + lag / memory) * np.exp(-lag / memory) for memory in (0.35, 0.6, 1.0, 2.0, 4.0)]
+    smooth = [(1 + lag / memory) * np.exp(-lag / memory) for memory in _SMOOTH_MEMORIES]
     mixes = [
         white * (lag == 0) + (1 - white) * shape
         for shape in (*rough, *smooth)

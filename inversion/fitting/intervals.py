@@ -10,53 +10,57 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import ndtr, ndtri
 
-from .least_squares import Fits, on_bound, squared
-from .problem import Problem
+from ..posterior import on_bound
+from .least_squares import Fits, squared
+from .batch import Batch
 
 LEVEL = 0.9
 _VAGUE = 1e-2  # a precision that stands for "no knowledge": a scatter of ten ranges
 _FAR = 0.04  # of a range: a nearer end is taken as linear
 _WELL_DETERMINED = 0.1  # of a range
+_MOST_OVERSHOOT = 2  # standard deviations beyond a bound
+_RELAXATION = (0.7, 0.7, 1.0)  # for each sweep of expectation propagation
+_CURVATURE_LIMITS = (0.4, 1.6)  # on the factor by which the solver may correct a far end
 
 
 class Intervals(NamedTuple):
     """`low` and `high` are (fit, unknown), and `covariance` is that within the bounds.
 
-    `sd` is what the readings alone allow, whatever the bounds. `surprise` is the squared misfit
-    over the one that the stated errors lead us to expect.
+    `sd` is what the readings alone allow, whatever the bounds. `reduced_chi2` is the squared
+    misfit over the one that the stated errors lead us to expect.
     """
 
     low: np.ndarray
     high: np.ndarray
     sd: np.ndarray
     covariance: np.ndarray
-    surprise: np.ndarray
+    reduced_chi2: np.ndarray
 
 
-def intervals(problem: Problem, fits: Fits) -> Intervals:
+def intervals(batch: Batch, fits: Fits) -> Intervals:
     """The intervals around `fits`."""
     shares, residuals, jacobian, _ = fits
     inverse = np.linalg.inv(jacobian @ jacobian.mT + _VAGUE * np.eye(shares.shape[1]))
     gain = inverse @ jacobian
-    scatter = problem.scatter(shares, residuals)
+    scatter = batch.scatter(shares, residuals)
     shifts = scatter @ gain.mT
     unexplained = squared(scatter - shifts @ jacobian).sum(axis=1)
-    expected = np.maximum(1, problem.weights.counts() - shares.shape[1]) + unexplained
-    surprise = problem.weights.stated_cost(residuals) / expected
-    covariance = problem.weights.spread(gain, residuals, fits.cost / expected)
+    expected = np.maximum(1, batch.likelihood.counts() - shares.shape[1]) + unexplained
+    reduced_chi2 = batch.likelihood.stated_cost(residuals) / expected
+    covariance = batch.likelihood.spread(gain, residuals, fits.cost / expected)
     covariance += shifts.mT @ shifts + _VAGUE * inverse @ inverse
 
     # Where the fit would have gone without bounds, but not so far that no interval is left.
     overshoot = -np.einsum("fur,fr->fu", gain, residuals)
     sd = np.sqrt(np.einsum("fuu->fu", covariance))
-    overshoot /= np.maximum(1, abs(overshoot / sd).max(axis=1, keepdims=True) / 2)
+    overshoot /= np.maximum(1, abs(overshoot / sd).max(axis=1, keepdims=True) / _MOST_OVERSHOOT)
     centre, spread, bounded = _within_bounds(shares + overshoot, covariance)
     low, high = _shortest(centre, spread)
     # A bound nearby must not shorten the other side of a well-determined unknown.
     reach = np.where(spread < _WELL_DETERMINED, ndtri(0.5 + LEVEL / 2) * spread, 0)
     ends = np.array([np.minimum(low, shares - reach), np.maximum(high, shares + reach)]).clip(0, 1)
-    low, high = _straightened(problem, fits, gain, bounded, ends)
-    return Intervals(low, high, sd, bounded, surprise)
+    low, high = _straightened(batch, fits, gain, bounded, ends)
+    return Intervals(low=low, high=high, sd=sd, covariance=bounded, reduced_chi2=reduced_chi2)
 
 
 def _within_bounds(mean: np.ndarray, covariance: np.ndarray) -> tuple[np.ndarray, ...]:
@@ -68,7 +72,7 @@ def _within_bounds(mean: np.ndarray, covariance: np.ndarray) -> tuple[np.ndarray
     identity = np.eye(mean.shape[1])
     precision, pull = np.zeros_like(mean), np.zeros_like(mean)
     centre, variance, joint = mean, np.einsum("fuu->fu", covariance), covariance
-    for weight in (0.7, 0.7, 1.0):
+    for weight in _RELAXATION:
         cut_mean, cut_variance = _cut_moments(centre, np.sqrt(variance))
         precision += weight * (np.maximum(1 / cut_variance - 1 / variance, 0) - precision)
         pull += weight * (cut_mean / cut_variance - centre / variance - pull)
@@ -100,7 +104,7 @@ def _shortest(mean: np.ndarray, sd: np.ndarray) -> tuple[np.ndarray, np.ndarray]
 
 
 def _straightened(
-    problem: Problem, fits: Fits, gain: np.ndarray, covariance: np.ndarray, ends: np.ndarray
+    batch: Batch, fits: Fits, gain: np.ndarray, covariance: np.ndarray, ends: np.ndarray
 ) -> np.ndarray:
     """Move each far end to where the readings really change as much as the line says."""
     end, fit, unknown = np.nonzero((abs(ends - fits.shares) > _FAR) & ~on_bound(ends))
@@ -111,10 +115,9 @@ def _straightened(
     # The other unknowns move too, as they would to make up for this one.
     valley = covariance[fit, unknown] / covariance[fit, unknown, unknown, None]
     trial = (start + distance[:, None] * valley).clip(0, 1)
-    change = problem[fit].residuals(trial) - fits.residuals[fit]
+    change = batch[fit].residuals(trial) - fits.residuals[fit]
     linear = np.einsum("fu,fur->fr", trial - start, fits.jacobian[fit])
     missed = np.einsum("fr,fr->f", gain[fit, unknown], change - linear) / distance
-    ends[end, fit, unknown] = start[each, unknown] + distance / np.nan_to_num(1 + missed).clip(
-        0.4, 1.6
-    )
+    steepness = np.nan_to_num(1 + missed).clip(*_CURVATURE_LIMITS)
+    ends[end, fit, unknown] = start[each, unknown] + distance / steepness
     return ends.clip(0, 1)

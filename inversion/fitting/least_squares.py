@@ -4,10 +4,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .problem import Problem
+from .batch import Batch
 
 ITERATIONS = 80
 _LONGEST_STEP = 0.3  # of a range
+# The damping is a multiple of the cost: at first, for the step that tests convergence, and at most.
+_FIRST_DAMPING, _SLIGHT_DAMPING, _MOST_DAMPING = 1e-2, 1e-3, 1e8
+# It falls by this factor after a good step. After a bad one it rises by that, and to at least that.
+_DAMPING_FALL, _DAMPING_RISE = 4, 10
+# A step that leaves more than this share of the cost is followed by one with this much damping.
+_SLOW_FALL, _SECOND_DAMPING = 0.9, 30
+# A fit that stops has converged if a further step would gain less than this χ², plus this share.
+_SLIGHT_GAIN, _SLIGHT_SHARE = 0.1, 0.01
 
 
 class Fits(NamedTuple):
@@ -18,14 +26,25 @@ class Fits(NamedTuple):
     jacobian: np.ndarray
     converged: np.ndarray
 
+    @staticmethod
+    def at(batch: Batch, shares: np.ndarray) -> "Fits":
+        """The fits of `batch` as they stand at `shares`, before any step."""
+        residuals = batch.residuals(shares)
+        return Fits(
+            shares, residuals, batch.jacobian(shares, residuals), np.zeros(len(batch), bool)
+        )
+
     @property
     def cost(self) -> np.ndarray:
+        """Each fit's sum of squared residuals."""
         return squared(self.residuals)
 
     def take(self, rows: np.ndarray) -> "Fits":
+        """The fits at `rows`."""
         return self._make(each[rows] for each in self)
 
     def put(self, rows: np.ndarray, others: "Fits") -> None:
+        """Replace the fits at `rows` by `others`."""
         for own, other in zip(self, others, strict=True):
             own[rows] = other
 
@@ -36,22 +55,15 @@ def squared(residuals: np.ndarray) -> np.ndarray:
     return np.where(np.isnan(total), np.inf, total)
 
 
-def on_bound(shares: np.ndarray) -> np.ndarray:
-    """Whether each of `shares` is at an end of its range."""
-    return abs(shares - 0.5) > 0.4999
-
-
-def refine(problem: Problem, start: np.ndarray, tolerance: float = 1e-4) -> Fits:
+def refine(batch: Batch, start: np.ndarray, tolerance: float = 1e-4) -> Fits:
     """The nearest minimum to each `start`, inside the bounds.
 
     A fit ends when a full step would lower its cost by less than a share `tolerance`. It then
     leaves the batch, so that the slowest fit does not set the price of all.
     """
-    shares = start.copy()
-    residuals = problem.residuals(shares)
-    fits = Fits(shares, residuals, problem.jacobian(shares, residuals), np.zeros(len(start), bool))
+    fits = Fits.at(batch, start.copy())
     rows = np.flatnonzero(np.isfinite(fits.cost))
-    damping = np.full(len(start), 1e-2)
+    damping = np.full(len(start), _FIRST_DAMPING)
     for _ in range(ITERATIONS):
         now = fits.take(rows)
         cost, gradient = now.cost, np.einsum("fur,fr->fu", now.jacobian, now.residuals)
@@ -59,29 +71,31 @@ def refine(problem: Problem, start: np.ndarray, tolerance: float = 1e-4) -> Fits
         free = np.where(gradient > 0, now.shares > 0, now.shares < 1)
         jacobian = now.jacobian * free[..., None]
         curvature, gradient = jacobian @ jacobian.mT, gradient * free
-        promise = -np.einsum("fu,fu->f", gradient, _step(curvature, gradient, 1e-3 * cost))
-        done = (promise <= tolerance * cost + 1e-12) | (damping[rows] > 1e8)
-        fits.converged[rows[done]] = promise[done] < 0.1 + 0.01 * cost[done]
+        full_step = _step(curvature, gradient, _SLIGHT_DAMPING * cost)
+        promise = -np.einsum("fu,fu->f", gradient, full_step)
+        done = (promise <= tolerance * cost + 1e-12) | (damping[rows] > _MOST_DAMPING)
+        fits.converged[rows[done]] = promise[done] < _SLIGHT_GAIN + _SLIGHT_SHARE * cost[done]
         if done.all():
             break
         rows, shares, cost, jacobian, curvature, gradient = (
             each[~done] for each in (rows, now.shares, cost, jacobian, curvature, gradient)
         )
 
-        part, brake = problem[rows], damping[rows] * cost
-        trial = (shares + _step(curvature, gradient, brake)).clip(0, 1)
+        part, penalty = batch[rows], damping[rows] * cost
+        trial = (shares + _step(curvature, gradient, penalty)).clip(0, 1)
         residuals = part.residuals(trial)
         # A step along a curved valley climbs its wall. A second, stiffer one comes back down.
-        if (again := np.flatnonzero(squared(residuals) > 0.9 * cost)).size:
+        if (again := np.flatnonzero(squared(residuals) > _SLOW_FALL * cost)).size:
             slope = np.einsum("fur,fr->fu", jacobian[again], residuals[again])
-            stiffer = brake[again] + 30 * squared(residuals[again]).clip(max=1e30)
+            stiffer = penalty[again] + _SECOND_DAMPING * squared(residuals[again]).clip(max=1e30)
             second = (trial[again] + _step(curvature[again], slope, stiffer)).clip(0, 1)
             found = part[again].residuals(second)
             gained = squared(found) < squared(residuals[again])
             trial[again[gained]], residuals[again[gained]] = second[gained], found[gained]
 
         better = squared(residuals) < cost
-        damping[rows] = np.where(better, damping[rows] / 4, np.maximum(10 * damping[rows], 10))
+        raised = _DAMPING_RISE * np.maximum(damping[rows], 1)
+        damping[rows] = np.where(better, damping[rows] / _DAMPING_FALL, raised)
         if better.any():
             trial, residuals = trial[better], residuals[better]
             slopes = part[better].jacobian(trial, residuals)

@@ -5,27 +5,29 @@ from functools import cache
 
 import numpy as np
 
-from ...datasets.synthetic.noise import drift
 from .least_squares import Fits, refine
-from .problem import Problem
+from .batch import Batch
 
 _ENTRIES_PER_UNKNOWN = 40
+_SAME_COST = 1e-3  # the share by which two costs may differ, for one minimum
+_ENOUGH_AGREEMENT = 2  # further starts that end at that minimum
+_KNEE = 0.1  # of a sensor's usual reading: above it, readings are compared as logarithms
 
 
-def search(problem: Problem, proposals: np.ndarray | None = None) -> Fits:
-    """Fit from `proposals` (fit, unknown), and from elsewhere where they are NaN or fall short."""
-    unknowns = len(problem.model.unknowns)
-    starts = np.full((len(problem), unknowns), np.nan) if proposals is None else proposals.copy()
+def search(batch: Batch, guesses: np.ndarray | None = None) -> Fits:
+    """Fit from `guesses` (fit, unknown), and from elsewhere where they are NaN or fall short."""
+    unknowns = len(batch.model.unknowns)
+    starts = np.full((len(batch), unknowns), np.nan) if guesses is None else guesses.copy()
     catalogue = _spread_evenly(_ENTRIES_PER_UNKNOWN * unknowns, unknowns)
-    distance = cache(lambda: _distances(problem, catalogue))
+    distance = cache(lambda: _distances(batch, catalogue))
     if (lacking := np.isnan(starts).any(axis=1)).any():
         starts[lacking] = catalogue[distance()[lacking].argmin(axis=1)]
-    fits = refine(problem, starts)
+    fits = refine(batch, starts)
 
-    tried, rows, agreed = [starts], np.arange(len(problem)), np.zeros(len(problem), int)
+    tried, rows, agreed = [starts], np.arange(len(batch)), np.zeros(len(batch), int)
     for _ in range(max(2, unknowns - 3)):
-        doubtful = ~fits.converged | problem.weights.unlike_noise(fits.residuals, unknowns)
-        rows = rows[doubtful[rows] & (agreed[rows] < 2)]
+        doubtful = ~fits.converged | batch.likelihood.unlike_noise(fits.residuals, unknowns)
+        rows = rows[doubtful[rows] & (agreed[rows] < _ENOUGH_AGREEMENT)]
         if not rows.size:
             break
         # The nearest match among the places that no earlier attempt began or ended near.
@@ -34,10 +36,9 @@ def search(problem: Problem, proposals: np.ndarray | None = None) -> Fits:
         fresh = apart >= np.median(apart, axis=1, keepdims=True)
         tried.append(starts.copy())
         tried[-1][rows] = catalogue[np.where(fresh, distance()[rows], np.inf).argmin(axis=1)]
-        others = refine(problem[rows], tried[-1][rows])
-        # A fit that ends in the same place twice more is left there.
-        agreed[rows] += np.isclose(others.cost, fits.cost[rows], rtol=1e-3)
-        better = others.cost < 0.999 * fits.cost[rows]
+        others = refine(batch[rows], tried[-1][rows])
+        agreed[rows] += np.isclose(others.cost, fits.cost[rows], rtol=_SAME_COST)
+        better = others.cost < (1 - _SAME_COST) * fits.cost[rows]
         fits.put(rows[better], others.take(better))
     return fits
 
@@ -47,19 +48,17 @@ def _gaps(points: np.ndarray, others: np.ndarray) -> np.ndarray:
     return (points**2).sum(axis=1)[:, None] - 2 * points @ others.T + (others**2).sum(axis=1)
 
 
-def _distances(problem: Problem, catalogue: np.ndarray) -> np.ndarray:
+def _distances(batch: Batch, catalogue: np.ndarray) -> np.ndarray:
     """(fit, entry): how unlike each fit's readings are to those of a typical case at each entry."""
-    model, cases = problem.model, problem.cases
-    typical = replace(problem[:1], cases=np.median(cases, axis=0, keepdims=True))
-    entries = problem.readings(typical.at(catalogue[:, None]))[:, 0]
-    measured = problem.measured
+    model, cases = batch.model, batch.cases
+    typical = replace(batch[:1], cases=cases.median())
+    entries = batch.readings(typical.at(catalogue[:, None]))[:, 0]
+    measured = batch.measured
     if model.load and not model[model.load].unknown:
-        load = model.index(model.load)
-        measured = measured * typical.cases[..., load, None] / cases[..., load, None]
-    if model.time:
-        entries, measured = (x - drift(model, x, 0 * x) for x in (entries, measured))
-    by_sensor = abs(entries).reshape(len(entries), -1, len(model.sensors), max(1, len(model.time)))
-    knee = model.per_reading(0.1 * np.nanmedian(by_sensor.max(axis=(1, 3)), axis=0)) + 1e-300
+        measured = measured * (typical.cases[model.load] / cases[model.load])[..., None]
+    entries, measured = (batch.likelihood.levelled(model, x, 0 * x) for x in (entries, measured))
+    largest = model.by_sensor(abs(entries)).max(axis=(1, 3))  # (entry, sensor)
+    knee = model.per_reading(_KNEE * np.nanmedian(largest, axis=0)) + 1e-300
     entries, measured = (np.arcsinh(x / knee).reshape(len(x), -1) for x in (entries, measured))
     present = np.isfinite(measured)
     distance = present @ (entries**2).T - 2 * np.where(present, measured, 0) @ entries.T

@@ -5,11 +5,14 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ...datasets.model.cases import Cases
 from ...datasets.model.model import Forward, Model
 from .candidates import Candidates, candidates
-from .errors import predict, prepared, true_shares
+from .scatter import predict
 
-KINDS = ("add a sensor", "move a sensor", "add a load position", "measure a parameter")
+ADD, MOVE = "add a sensor", "move a sensor"
+LOAD_AGAIN, MEASURE = "add a load position", "measure a parameter"
+KINDS = (ADD, MOVE, LOAD_AGAIN, MEASURE)
 _NEARBY = 0.002  # of a range
 
 
@@ -22,27 +25,25 @@ class Change(NamedTuple):
     gain: float
 
 
-def rank_changes(model: Model, cases: np.ndarray) -> list[Change]:
-    """Every single change to the test of (drop, parameter) `cases`, with the best first."""
-    offered, drops = candidates(model, cases[0]), len(cases)
-    wide = offered.model
-    trials = np.tile(wide.nominal, (drops + len(offered.loads), 1))
-    trials[:, : cases.shape[1]] = cases[0]
-    trials[:drops, : cases.shape[1]] = cases
-    for trial, load in zip(trials[drops:], offered.loads.values(), strict=True):
-        trial[[wide.index(name) for name in load]] = list(load.values())
-    wide = prepared(wide, _local_forward(wide, trials))
+def rank_changes(model: Model, cases: Cases) -> list[Change]:
+    """Every single change to the test of `cases`, one for each drop, with the best first."""
+    offered, drops = candidates(model, cases.take(0)), len(cases)
+    wide, planned = offered.model, offered.model.adopt(cases)
+    further = [planned.take([0]).with_values(load) for load in offered.loads.values()]
+    trials = Cases.joined([planned, *further])
+    forward = _local_forward(wide, trials)
 
     present = np.zeros((len(trials), len(wide.sensors)), bool)
     present[:drops, : len(model.sensors)] = True
     layouts = list(_layouts(offered, present, drops, len(model.sensors)))
-    before, *after = predict(wide, trials, np.array([present, *(used for *_, used in layouts)])).sd
+    readings_taken = np.array([present, *(used for *_, used in layouts)])
+    before, *after = predict(wide, forward, trials, readings_taken).sd
     found = [(kind, words, sd) for (kind, words, _), sd in zip(layouts, after, strict=True)]
     for parameter in model.parameters:
         if parameter.uncertain:
             exact = wide.changed(parameter.name, cov=0.0, sd=0.0)
-            sd = predict(exact, trials, present[None]).sd[0]
-            found.append((KINDS[3], f"know {parameter.name} exactly", sd))
+            sd = predict(exact, forward, trials, present[None]).sd[0]
+            found.append((MEASURE, f"know {parameter.name} exactly", sd))
     changes = [Change(kind, words, sd, _gain(before, sd)) for kind, words, sd in found]
     return sorted(changes, key=lambda change: -round(np.nan_to_num(change.gain, nan=-1e9), 6))
 
@@ -55,31 +56,31 @@ def _layouts(
     for new, place in enumerate(offered.places, start=own):
         added = present.copy()
         added[:drops, new] = True
-        yield KINDS[0], f"add {place}", added
+        yield ADD, f"add {place}", added
         for old in range(own):
-            if sensors[old].unit == sensors[new].unit:
+            if type(sensors[old].place) is type(sensors[new].place):
                 moved = added.copy()
                 moved[:, old] = False
-                yield KINDS[1], f"replace {sensors[old].column} with {place}", moved
+                yield MOVE, f"replace {sensors[old].column} with {place}", moved
     for drop, place in enumerate(offered.loads, start=drops):
         added = present.copy()
         added[drop, :own] = True
-        yield KINDS[2], f"test again with {place}", added
+        yield LOAD_AGAIN, f"test again with {place}", added
 
 
-def _local_forward(model: Model, cases: np.ndarray) -> Forward:
+def _local_forward(model: Model, cases: Cases) -> Forward:
     """One map for every candidate. Slopes are all that it must give, so its ranges are narrow."""
-    shares = true_shares(model, cases)
+    shares = model.to_shares(cases)[0]
     for unknown, share in zip(model.unknowns, shares, strict=True):
         ends = unknown.from_share(np.clip([share - _NEARBY, share + _NEARBY], 0, 1))
         model = model.changed(unknown.name, bounds=tuple(ends.tolist()))
     forward = model.forward(cases)
 
-    def once_each(trials: np.ndarray) -> np.ndarray:
+    def once_each(trials: Cases) -> np.ndarray:
         """Layouts differ in the readings that they take, and hardly ever in their cases."""
-        rows = np.ascontiguousarray(trials).view(f"V{trials[0].nbytes}").ravel()
+        rows = np.ascontiguousarray(trials.values).view(f"V{trials.values[0].nbytes}").ravel()
         _, first, same = np.unique(rows, return_index=True, return_inverse=True)
-        return forward(trials[first])[same]
+        return forward(trials.take(first))[same]
 
     return once_each
 

@@ -2,28 +2,30 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from ...datasets.errors import InputError
+from ...datasets.errors import InputError, option
+from ...datasets.model.cases import Cases
 from ...datasets.model.model import Model
-from ...datasets.model.survey import Measurements
 from ...datasets.output.pages import Block, show_number
 from ...datasets.output.plots import COLOURS, Picture, new_figure, picture, plain
-from ...datasets.studies.setting import Setting, require_samples, settle
+from ...datasets.studies.setting import STUDY_NOTE, Setting, require_samples, settle
 from ...datasets.studies.study import Study, ratio, unit_columns
 from ...datasets.synthetic.simulation import assemble_cases
-from ..fitting.solution import Solution
-from ..tabulation import is_loose
+from ..checks.binding import lost_scale
+from ..posterior import is_loose
+from ..thresholds import FitLimits
 from .changes import KINDS, rank_changes
-from .errors import is_linear, predict, prepared, rehearse, true_shares
+from .scatter import Prediction, is_linear, monte_carlo_sd, predict
 
 MAX_DROPS = 50
 MAX_FITS = 100_000
-_USUAL_FITS = 2000
+_USUAL_FITS, _FEWEST_FITS = 2000, 100
+_LEAST_GAIN = 0.05  # percent
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,10 +41,12 @@ class Identifiability(Study):
     title = "Identifiability"
 
     changes: pd.DataFrame
+    truth: np.ndarray = field(repr=False)  # SI, for each unknown
+    sd: np.ndarray = field(repr=False)
 
     def best(self, count: int = 1) -> pd.DataFrame:
         """The best `count` changes of each kind, among those that help at all."""
-        helpful = self.changes[self.changes["gain_pct"] >= 0.05]
+        helpful = self.changes[self.changes["gain_pct"] >= _LEAST_GAIN]
         return helpful.groupby("kind", sort=False).head(count)
 
     def headline(self) -> str:
@@ -54,12 +58,12 @@ class Identifiability(Study):
     def summary(self) -> pd.DataFrame:
         unknowns, table = self.model.unknowns, self.table
 
-        def shown(role: str) -> list[str]:
-            own = [table[role + p.unit.suffix].iloc[row] for row, p in enumerate(unknowns)]
-            return [f"{show_number(v)} {p.unit.label}" for v, p in zip(own, unknowns, strict=True)]
-
-        errors = np.where(table["identifiable"], shown("sd"), "not identifiable")
-        summary = pd.DataFrame({"unknown": table["unknown"], "at": shown("value"), "sd": errors})
+        at, errors = [], []
+        for unknown, value, sd in zip(unknowns, self.truth, self.sd, strict=True):
+            at.append(f"{show_number(unknown.unit.from_si(value))} {unknown.unit.label}")
+            errors.append(f"{show_number(sd / unknown.unit.size)} {unknown.unit.label}")
+        errors = np.where(table["identifiable"], errors, "not identifiable")
+        summary = pd.DataFrame({"unknown": table["unknown"], "at": at, "sd": errors})
         percents = table.filter(["sd_pct", "fitted_sd_pct"]).where(table["identifiable"], axis=0)
         if "fitted_sd_pct" in table and table["fitted_sd_pct"].equals(table["sd_pct"]):
             percents = percents[["sd_pct"]]
@@ -95,6 +99,8 @@ def identifiability(
 
     Parameters
     ----------
+    model
+        With the sensors of the planned test, gauges among them.
     count
         Fit this many simulated tests. By default 2,000 are, and only if the fit is not linear.
     values
@@ -102,6 +108,8 @@ def identifiability(
         without a value is taken at the middle of its range.
     drops
         SI arrays of the load's parameters, such as `load.x`, for drops that are fitted together.
+    seed
+        Fixes the simulated tests.
     """
     drops = drops or {}
     # A load that the model leaves to the measurements may come from the drops.
@@ -109,31 +117,35 @@ def identifiability(
     setting = settle(model, loads | dict(values or {}))
     model, cases = _planned(setting, drops)
     fits = _USUAL_FITS if count is None else count
-    require_samples(fits, 100, seed)
+    require_samples(fits, _FEWEST_FITS, seed)
     if fits * len(cases) > MAX_FITS:
-        raise InputError(f"At most {MAX_FITS:,} drops are simulated and fitted. Lower -n.")
+        raise InputError(
+            f"At most {MAX_FITS:,} drops are simulated and fitted. Lower {option('count')}."
+        )
 
-    ready, notes = prepared(model, model.forward(cases)), setting.middles()
-    expected = predict(ready, cases)
+    forward, notices = model.forward(cases), setting.middles()
+    expected = predict(model, forward, cases)
     if not np.isfinite(expected.sd).all():
         raise InputError(f"{model.source} has no finite reading at these values. State others.")
     scatters = {"sd": expected.sd[0], "linear_sd": expected.sd[0]}
     linear = is_linear(model, cases, expected.sd[0])
     if count is not None or not linear:
-        scatters["fitted_sd"] = np.nanstd(rehearse(ready, cases, fits, seed).shares, axis=0, ddof=1)
+        scatters["fitted_sd"] = monte_carlo_sd(model, forward, cases, fits, seed)
     if not linear:
         scatters["sd"] = scatters["fitted_sd"]
-        notes.append(
+        notices.add(
+            STUDY_NOTE,
             f"sd is the scatter of {fits:,} simulated fits, since an unknown scatters too widely, "
-            "or too near a bound, to trust a linear prediction. The gains are linear, and a guide."
+            "or too near a bound, to trust a linear prediction. The gains are linear, and a guide.",
         )
     table = _error_table(model, cases, expected, scatters)
-    notes += model.solver.explain(model)
-    return Identifiability(model, table, notes, _change_table(model, cases))
+    truth, sd = _truth(model, cases), _slopes(model, cases) * scatters["sd"]
+    notices += lost_scale(model)
+    return Identifiability(model, table, notices, _change_table(model, cases), truth, sd)
 
 
 def _error_table(
-    model: Model, cases: np.ndarray, expected: Solution, scatters: dict[str, np.ndarray]
+    model: Model, cases: Cases, expected: Prediction, scatters: dict[str, np.ndarray]
 ) -> pd.DataFrame:
     unknowns, truth, slopes = model.unknowns, _truth(model, cases), _slopes(model, cases)
     low, high = (
@@ -145,16 +157,20 @@ def _error_table(
     return pd.DataFrame(
         {
             "unknown": [unknown.name for unknown in unknowns],
-            "identifiable": [not is_loose(p, sd) for p, sd in zip(unknowns, widest, strict=True)],
+            "identifiable": [
+                not is_loose(p, sd, FitLimits()) for p, sd in zip(unknowns, widest, strict=True)
+            ],
             **{
                 f"{name}_pct": 100 * ratio(slopes * sd, abs(truth)) for name, sd in scatters.items()
             },
-            **unit_columns(units, value=truth, sd=slopes * scatters["sd"], low=low, high=high),
+            **unit_columns(units, value=truth),
+            **unit_columns(units, differences=True, sd=slopes * scatters["sd"]),
+            **unit_columns(units, low=low, high=high),
         }
     )
 
 
-def _change_table(model: Model, cases: np.ndarray) -> pd.DataFrame:
+def _change_table(model: Model, cases: Cases) -> pd.DataFrame:
     ranked = rank_changes(model, cases)
     after = np.reshape([each.sd for each in ranked], (-1, len(model.unknowns)))
     columns = {
@@ -167,31 +183,26 @@ def _change_table(model: Model, cases: np.ndarray) -> pd.DataFrame:
     return pd.DataFrame(columns)
 
 
-def _planned(setting: Setting, drops: Mapping[str, Any]) -> tuple[Model, np.ndarray]:
-    """The model as it would be fitted, and the true values of its (drop, parameter) cases."""
+def _planned(setting: Setting, drops: Mapping[str, Any]) -> tuple[Model, Cases]:
+    """The model as it would be fitted, and the true values of its drops."""
     model = setting.ranged
     if not model.unknowns:
         raise InputError(
             f"{model.source} has no unknown to identify. Give a parameter a range, as in "
             'modulus = { min = "100 MPa", max = "35 GPa" }.'
         )
-    if not model.sensors:
-        model.forward()  # which says how to add them
-    truth = {p.name: value for p, value in zip(model.parameters, setting.point, strict=True)}
-    blank = pd.DataFrame(columns=[sensor.column for sensor in model.sensors])
-    model = model.solver.adapt(model, Measurements(blank, model.source))
+    model.require_sensors()
+    truth = setting.point.by_name()
     for name in drops:
         if model[name].unknown or not model[name].of_load:
             raise InputError(
                 f"{name} cannot differ between drops that are fitted together. Give only known "
                 "values of the load."
             )
-    cases, _ = assemble_cases(
-        model, {p.name: truth[p.name] for p in model.parameters} | dict(drops)
-    )
+    cases, _ = assemble_cases(model, truth | dict(drops))
     if len(cases) > MAX_DROPS:
         raise InputError(f"There are {len(cases):,} drops. Plan at most {MAX_DROPS} together.")
-    for unknown, share in zip(model.unknowns, true_shares(model, cases), strict=True):
+    for unknown, share in zip(model.unknowns, model.to_shares(cases)[0], strict=True):
         if not 1e-9 < share < 1 - 1e-9:
             raise InputError(
                 f"{unknown.name} = {unknown.unit.show(truth[unknown.name])} is not inside its "
@@ -200,11 +211,11 @@ def _planned(setting: Setting, drops: Mapping[str, Any]) -> tuple[Model, np.ndar
     return model, cases
 
 
-def _truth(model: Model, cases: np.ndarray) -> np.ndarray:
-    return cases[0, model.places(model.unknowns)]
+def _truth(model: Model, cases: Cases) -> np.ndarray:
+    return np.array([cases[unknown.name][0] for unknown in model.unknowns])
 
 
-def _slopes(model: Model, cases: np.ndarray) -> np.ndarray:
+def _slopes(model: Model, cases: Cases) -> np.ndarray:
     """How fast each unknown grows with its share of the range, at its true value."""
     slopes = []
     for unknown, value in zip(model.unknowns, _truth(model, cases), strict=True):

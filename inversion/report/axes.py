@@ -1,44 +1,46 @@
 """Units, scales and names that the report's plots share."""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from ...datasets.model.parameters import Parameter
-from ...datasets.model.units import Unit, unit
+from ...datasets.model.survey import Survey
+from ...datasets.model.units import Unit, unit, us_unit
 from ...datasets.output.plots import plain
-from ...datasets.us_units import us_unit
+from ..analysis import Analysis
 
 MOST_POINTS = 1500
+_FAR = 20_000  # m: a longer chainage is shown in kilometres or miles
 
 
 def shown(metric: Unit | str, us: bool) -> Unit:
-    """The unit to show a quantity in."""
+    """The unit to show a `metric` quantity in."""
     metric = unit(metric) if isinstance(metric, str) else metric
-    wanted = us_unit(metric) if us else metric
-    # A tyre pressure is tabulated as its force, so the step goes through the table's unit.
-    if wanted.dimension != metric.dimension:
-        return Unit(
-            wanted.symbol, metric.dimension, metric.size * wanted.size / unit(metric.symbol).size
-        )
-    return wanted
+    return us_unit(metric) if us else metric
 
 
 def label(parameter: Parameter, us: bool) -> str:
-    return plain(replace(parameter, unit=shown(parameter.unit, us)).label)
+    """A parameter's name in words, with the unit that it is shown in."""
+    return replace(parameter, unit=shown(parameter.unit, us)).label
 
 
-def along(table: pd.DataFrame, us: bool) -> tuple[np.ndarray, str]:
+def along(survey: Survey, us: bool) -> tuple[np.ndarray, str]:
     """Where each row goes on a plot along the road, and the axis's name."""
-    station = pd.to_numeric(table.get("station_m", pd.Series([np.nan])), errors="coerce").to_numpy(
-        float
-    )
-    if len(np.unique(station[np.isfinite(station)])) < 2:
-        return np.arange(1.0, len(table) + 1), "row"
-    far = np.nanmax(station) > 20_000
-    distance = unit(("mi" if far else "ft") if us else ("km" if far else "m"))
-    return distance.from_si(station), f"station ({distance.label})"
+    chainage = survey.places.chainage
+    if chainage is None or len(np.unique(chainage[np.isfinite(chainage)])) < 2:
+        return np.arange(1, len(survey) + 1), "row"
+    near, far = ("ft", "mi") if us else ("m", "km")
+    distance = unit(far if np.nanmax(chainage) > _FAR else near)
+    return distance.from_si(chainage), f"station ({distance.label})"
+
+
+def whole_ticks(panel: Any, place: np.ndarray) -> None:
+    """Keep the ticks of an axis of row numbers from falling between rows."""
+    if place.dtype.kind == "i":
+        panel.xaxis.get_major_locator().set_params(integer=True, min_n_ticks=1)
 
 
 def thinned(place: np.ndarray, *series: np.ndarray) -> list[np.ndarray]:
@@ -49,22 +51,25 @@ def thinned(place: np.ndarray, *series: np.ndarray) -> list[np.ndarray]:
     return list(frame.to_numpy().T)
 
 
-def name_row(table: pd.DataFrame, row: int) -> str:
+def name_row(survey: Survey, row: int) -> str:
     """A row as the engineer knows it."""
-    if "station" in table:
-        return plain(f"station {str(table['station'].iloc[row])[:20]}")
-    if "station_m" in table and pd.notna(table["station_m"].iloc[row]):
-        return f"station {table['station_m'].iloc[row]:.7g} m"
+    if "station" in survey.carried:
+        return f"station {str(survey.carried['station'].iloc[row])[:20]}"
+    if survey.places.chainage is not None and np.isfinite(survey.places.chainage[row]):
+        return f"station {survey.places.chainage[row]:.7g} m"
     return f"row {row + 1}"
 
 
-def telling_rows(table: pd.DataFrame) -> dict[str, int]:
-    """The rows with the best, the median and the worst fit."""
-    ranked = table["rms_pct"].dropna().sort_values(kind="stable").index
-    chosen = {"typical": ranked[len(ranked) // 2], "best": ranked[0], "worst": ranked[-1]}
-    first = {row: name for name, row in reversed(chosen.items())}
-    return {
-        name: int(chosen[name])
-        for name in ("best", "typical", "worst")
-        if first[chosen[name]] == name
-    }
+def fit_title(analysis: Analysis, name: str, row: int) -> str:
+    """The title of a plot of one `row`'s fit, which is the best, say, by `name`."""
+    rms = 100 * analysis.quality.rms[row]
+    return plain(f"{name}: {name_row(analysis.survey, row)}, RMS {rms:.2f}%")
+
+
+def telling_rows(analysis: Analysis) -> dict[str, int]:
+    """The rows with the best, the typical and the worst fit. None of them is there twice."""
+    solved = np.flatnonzero(analysis.solved)
+    ranked = solved[np.argsort(analysis.quality.rms[solved], kind="stable")].tolist()
+    typical = ranked[len(ranked) // 2]
+    chosen = {"best": ranked[0], "typical": typical, "worst": ranked[-1]}
+    return {name: row for name, row in chosen.items() if name == "typical" or row != typical}

@@ -3,100 +3,97 @@
 import numpy as np
 import pandas as pd
 
+from ...datasets.model.columns import Column, by_heading
+from ...datasets.model.notices import Severity
 from ...datasets.output.pages import Block, Note, show_number
-from ...datasets.us_units import in_us_units
-from ..result import Result
-from ..tabulation import IDENTITY, MEANINGS, is_loose
+from ..analysis import Analysis
+from ..posterior import Marginal
+from ..road.rock_evidence import Verdict
+from ..road.stiffness import DESIGN_FREQUENCY
+from ..tables import identity_columns, misfit_columns, rock_columns
 from .axes import label, shown
 
 
-def summary(result: Result, us: bool) -> list[Block]:
-    table, solved = result.table, result.solved
+def summary(analysis: Analysis, us: bool) -> list[Block]:
+    """The headline figures, the cautions, the estimates and where the inputs came from."""
+    solved, model = analysis.solved, analysis.model
     figures = {
-        "Solved": f"{solved.sum():,} of {len(table):,}",
-        "Flagged": f"{(table['flags'] != '').sum():,}",
-        "Solver": result.model.facts["solver"],
+        "Solved": f"{solved.sum():,} of {len(solved):,}",
+        "Flagged": f"{_flagged(analysis).sum():,}",
+        "Solver": model.solver.name,
     }
     if not solved.any():
         return [figures, Note("No row could be solved. The flags below give the reasons.")]
-    figures["Median RMS misfit"] = f"{table['rms_pct'].median():.2f}%"
-    blocks: list[Block] = [figures, *map(Note, result.cautions), summary_table(result, us)]
+    figures["Median RMS misfit"] = f"{100 * np.nanmedian(analysis.quality.rms):.2f}%"
+    blocks: list[Block] = [figures, *map(Note, analysis.cautions), summary_table(analysis, us)]
     blocks.append(
         "Intervals allow for sensor noise and for every value marked uncertain, and widen where "
         "the misfit is larger than those explain. They cannot allow for a wrong kind of model."
     )
-    if result.model.facts["solver"] == "static":
+    if model.basin.any() and not model.solver.dynamic:
         blocks.append(
             "These are static moduli. A falling weight is a dynamic test, and a static fit "
             "commonly makes the subgrade stiffer than a dynamic one does."
         )
-    return blocks
+    return [*blocks, analysis.origins]
 
 
-def summary_table(result: Result, us: bool) -> pd.DataFrame:
-    solution, solved = result.solution, result.solved
-    rows, stiffness = [], shown("MPa", us)
-    for column in result.table.columns[result.table.columns.str.endswith("_modulus_25hz_mpa")]:
-        stem = column.removesuffix("_mpa")
-        if solved.any() and f"{stem}_low_mpa" in result.table and not stem.startswith("input_"):
-            ends = result.table[[column, f"{stem}_low_mpa", f"{stem}_high_mpa"]].median()
-            estimate, low, high = map(show_number, stiffness.from_si(1e6 * ends))
-            name = f"{stem.removesuffix('_modulus_25hz')} |E*| at 25 Hz ({stiffness.label})"
-            rows.append((name, estimate, f"{low} to {high}"))
-    for axis, unknown in enumerate(result.model.unknowns if solved.any() else ()):
-        estimate, low, high = (
-            show_number(
-                shown(unknown.unit, us).from_si(
-                    unknown.from_share(pd.Series(shares[solved, axis]).median())
-                )
-            )
-            for shares in (solution.shares, solution.low, solution.high)
-        )
-        loose = is_loose(unknown, solution.sd[solved, axis]).mean() > 0.5
-        rows.append(
-            (
-                label(unknown, us),
-                f"about {estimate}, not identifiable" if loose else estimate,
-                f"{low} to {high}",
-            )
-        )
-    many = solved.sum() > 1
-    columns = [
-        "unknown",
-        "median" if many else "estimate",
-        ("median " if many else "") + "90% interval",
-    ]
-    return pd.DataFrame(rows, columns=columns)
+def summary_table(analysis: Analysis, us: bool) -> pd.DataFrame:
+    """The median of each estimate, and of the ends of its interval."""
+    named: dict[str, Marginal] = {}
+    for stratum, moduli in analysis.road.dynamic_moduli.items() if analysis.road else ():
+        name = f"{stratum.name} |E*| at {DESIGN_FREQUENCY} Hz ({shown('MPa', us).label})"
+        named[name] = moduli[DESIGN_FREQUENCY]
+    named |= {label(each.parameter, us): each for each in analysis.posterior.marginals.values()}
+
+    rows = []
+    for name, marginal in named.items() if analysis.solved.any() else ():
+        ends = pd.DataFrame(np.c_[marginal.value, marginal.low, marginal.high]).median()
+        estimate, low, high = map(show_number, shown(marginal.parameter.unit, us).from_si(ends))
+        if marginal.loose[analysis.solved].mean() > 0.5:
+            estimate = f"about {estimate}, not identifiable"
+        rows.append((name, estimate, f"{low} to {high}"))
+    many = analysis.solved.sum() > 1
+    headings = ["median", "median 90% interval"] if many else ["estimate", "90% interval"]
+    return pd.DataFrame(rows, columns=["unknown", *headings])
 
 
-def bedrock(result: Result, us: bool) -> list[Block]:
-    sections = result.sections
-    if sections is None or "rock" not in sections:
+def bedrock(analysis: Analysis, us: bool) -> list[Block]:
+    """The sections with any evidence of rock."""
+    if not (found := analysis.road and analysis.road.bedrock):
         return []
-    found = sections[["section", "rock", "rock_depth_m", "rock_evidence"]].drop_duplicates(
-        "section"
-    )
-    found = found[found["rock"].isin(["adopted", "doubtful"])]
-    if found.empty:
+    sections = found.evidence.sections[found.evidence.verdict != Verdict.NONE]
+    if not sections.size:
         return []
     words = (
         "Sections in which rigid rock fits better than a half-space. The evidence is the fall in "
         "χ² of the section's typical drop. Rock is adopted only where that is clear."
     )
-    return [words, in_us_units(found) if us else found]
+    columns = [Column("section", sections), *rock_columns(found.evidence, sections)]
+    return [words, pd.DataFrame(by_heading(columns, us))]
 
 
-def flags(result: Result, us: bool) -> list[Block]:
-    table, counts = result.table, result.flag_counts()
-    if counts.empty:
+def flag_table(analysis: Analysis) -> pd.DataFrame:
+    """Each flag, the number of its rows, and its meaning."""
+    tally = analysis.notices.tally(len(analysis.survey))
+    rows = [(flag, count, code.meaning) for flag, code, count in tally]
+    return pd.DataFrame(rows, columns=["flag", "rows", "meaning"])
+
+
+def flags(analysis: Analysis, us: bool) -> list[Block]:
+    """The count of each flag, and the flagged rows."""
+    if not (flagged := np.flatnonzero(_flagged(analysis))).size:
         return ["No row is flagged."]
-    counts["meaning"] = [MEANINGS.get(flag.split(":")[0], "") for flag in counts["flag"]]
-    columns = [name for name in (*IDENTITY, "rms_pct", "flags") if name in table]
-    flagged = table.loc[table["flags"] != "", columns]
     # Unsolved rows first, since the list may be cut short.
-    flagged = flagged.iloc[np.argsort(result.solved[flagged.index], kind="stable")]
-    flagged = in_us_units(flagged) if us else flagged
-    for name in {"station_m", "station_ft"} & set(flagged):
-        flagged[name] = flagged[name].map(lambda value: f"{value:,.7g}" if pd.notna(value) else "")
-    flagged.insert(0, "row", flagged.index + 1)
-    return [counts, "Every flagged row stays in the results.", flagged]
+    flagged = flagged[np.argsort(analysis.solved[flagged], kind="stable")]
+    cells = {"row": flagged + 1}
+    for column in (*identity_columns(analysis), *misfit_columns(analysis)):
+        values = column.shown(us)[flagged]
+        if column.unit.dimension == "length":  # a chainage needs more than three figures
+            values = [f"{value:,.7g}" if np.isfinite(value) else "" for value in values]
+        cells[column.heading(us)] = values
+    return [flag_table(analysis), "Every flagged row stays in the results.", pd.DataFrame(cells)]
+
+
+def _flagged(analysis: Analysis) -> np.ndarray:
+    return analysis.notices.of(Severity.FLAG, Severity.REJECTION).mask(len(analysis.survey))

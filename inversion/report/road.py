@@ -3,28 +3,28 @@
 import numpy as np
 import pandas as pd
 
+from ...datasets.model.quantities import LATITUDE, LONGITUDE
 from ...datasets.output.pages import Block
-from ...datasets.output.plots import COLOURS, new_figure, picture, readable_log
-from ..fitting.least_squares import on_bound
-from ..result import Result
-from ..tabulation import is_loose
-from .axes import MOST_POINTS, along, label, shown, thinned
+from ...datasets.output.plots import COLOURS, new_figure, picture, plain, readable_log
+from ..analysis import Analysis
+from ..fitting.quality import NOT_CONVERGED, POOR_FIT
+from .axes import MOST_POINTS, along, label, shown, thinned, whole_ticks
 
-_EARTH_RADIUS = 6371.0  # km
+_EARTH_RADIUS = 6371e3  # m
+_CROWDED, _MOST_FIXES = 400, 5000  # rows
 
 
-def estimates(result: Result, us: bool) -> list[Block]:
-    model, solution, table = result.model, result.solution, result.table
-    place, axis_name = along(table, us)
-    figure, panels = new_figure(len(model.unknowns), height=2.0, sharex=True)
-    poor = table["flags"].str.contains("poor fit|not converged").to_numpy()
-    size = 4 if len(table) < 400 else 2
-    for axis, (unknown, panel) in enumerate(zip(model.unknowns, panels, strict=True)):
-        value, low, high = (
-            shown(unknown.unit, us).from_si(unknown.from_share(shares[:, axis]))
-            for shares in (solution.shares, solution.low, solution.high)
-        )
-        weak = is_loose(unknown, solution.sd[:, axis]) | on_bound(solution.shares[:, axis])
+def estimates(analysis: Analysis, us: bool) -> list[Block]:
+    """Each unknown along the road, with its interval."""
+    marginals, count = analysis.posterior.marginals.values(), len(analysis.survey)
+    place, axis_name = along(analysis.survey, us)
+    figure, panels = new_figure(len(marginals), height=2.0, sharex=True)
+    poor = analysis.notices.of(POOR_FIT, NOT_CONVERGED).mask(count)
+    size = 4 if count < _CROWDED else 2
+    for marginal, panel in zip(marginals, panels, strict=True):
+        unknown, weak = marginal.parameter, marginal.loose | marginal.on_bound
+        ends = marginal.value, marginal.low, marginal.high
+        value, low, high = map(shown(unknown.unit, us).from_si, ends)
         panel.vlines(*thinned(place, low, high), color=COLOURS[5], alpha=0.55, linewidth=size / 2.5)
         for rows, name, style in (
             (~weak & ~poor, "estimate", {"marker": "o", "color": COLOURS[0]}),
@@ -39,7 +39,7 @@ def estimates(result: Result, us: bool) -> list[Block]:
             panel.plot(
                 *points, linestyle="", markersize=size, markeredgewidth=0.8, label=name, **style
             )
-        panel.set_title(label(unknown, us), loc="left", fontsize=10, y=1)
+        panel.set_title(plain(label(unknown, us)), loc="left", fontsize=10, y=1)
         if unknown.log:
             panel.set_yscale("log")
             readable_log(panel.yaxis)
@@ -47,42 +47,33 @@ def estimates(result: Result, us: bool) -> list[Block]:
         loc="lower right", bbox_to_anchor=(1, 0.97), ncols=3, frameon=False, fontsize=9
     )
     panels[-1].set_xlabel(axis_name)
-    if axis_name == "row":
-        panels[-1].xaxis.get_major_locator().set_params(integer=True, min_n_ticks=1)
+    whole_ticks(panels[-1], place)
     caption = "Each estimate with its 90% interval."
-    if len(table) > MOST_POINTS:
+    if count > MOST_POINTS:
         caption += " Each mark is the median of neighbouring drops."
     return [picture(figure, caption)]
 
 
-def route(result: Result, us: bool) -> list[Block]:
+def route(analysis: Analysis, us: bool) -> list[Block]:
     """A plan from the GPS positions, coloured by the last layer's estimate."""
-    table = result.table
-    if not {"latitude_deg", "longitude_deg"} <= set(table):
-        return []
-    north, east = (
-        np.radians(pd.to_numeric(table[name], errors="coerce").to_numpy(float))
-        for name in ("latitude_deg", "longitude_deg")
-    )
+    north, east = (np.radians(analysis.survey.values(each)) for each in (LATITUDE, LONGITUDE))
     fixed = np.flatnonzero(
         (abs(north) < np.pi / 2) & (abs(east) <= np.pi) & ((north != 0) | (east != 0))
     )
-    fixed = fixed[result.solved[fixed]][:: 1 + len(fixed) // 5000]
+    fixed = fixed[analysis.solved[fixed]][:: 1 + len(fixed) // _MOST_FIXES]
     if len(fixed) < 2:
         return []
     north, east, distance = north[fixed], np.unwrap(east[fixed]), shown("m", us)
     x, y = (
-        distance.from_si(1000 * _EARTH_RADIUS * angle)
+        distance.from_si(_EARTH_RADIUS * angle)
         for angle in ((east - east[0]) * np.cos(north.mean()), north - north[0])
     )
-    unknowns = result.model.unknowns
-    unknown = next((u for u in reversed(unknowns) if u.name.endswith(".modulus")), unknowns[-1])
-    value = shown(unknown.unit, us).from_si(
-        unknown.unit.to_si(table[unknown.column].to_numpy()[fixed])
-    )
+    unknowns = analysis.model.unknowns
+    unknown = next((each for each in reversed(unknowns) if each.key == "modulus"), unknowns[-1])
+    value = shown(unknown.unit, us).from_si(analysis.posterior.marginals[unknown.name].value[fixed])
 
     figure, (panel,) = new_figure(height=4)
-    figure.colorbar(panel.scatter(x, y, c=value, s=22), label=label(unknown, us))
+    figure.colorbar(panel.scatter(x, y, c=value, s=22), label=plain(label(unknown, us)))
     panel.annotate("first drop", (0, 0), (6, 6), textcoords="offset points")
     panel.set(xlabel=f"east ({distance.label})", ylabel=f"north ({distance.label})")
     panel.set_aspect("equal", "datalim")

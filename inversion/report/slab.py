@@ -5,100 +5,97 @@ from typing import Any
 
 import numpy as np
 
+from ...datasets.model.quantities import LOAD_X, LOAD_Y
+from ...datasets.model.sensors import Span, Spot
+from ...datasets.model.structure import JointedSlab
+from ...datasets.model.units import Unit
 from ...datasets.output.pages import Block
-from ...datasets.output.plots import COLOURS, new_figure, picture, plain
-from ...datasets.solvers.slab.solver import SlabSolver
-from ..result import Result
+from ...datasets.output.plots import COLOURS, Picture, new_figure, picture, plain
+from ...datasets.solvers.slab.solver import deflected_shape
+from ...fem.slab import Slab
+from ..analysis import Analysis
 from .axes import name_row, shown, telling_rows
 
 _MOST_POSITIONS = 40
+_MARGIN = 0.45  # of a panel, around the tyres and sensors
 
 
-def blocks(result: Result, solver: SlabSolver, us: bool) -> list[Block]:
-    model, row = result.model, telling_rows(result.table)["typical"]
-    cases, metre, sag = result.solution.cases[result.solved], shown("m", us), shown("um", us)
-    positions = np.unique(cases[:, [model.index("load.x"), model.index("load.y")]].round(3), axis=0)
+def blocks(analysis: Analysis, us: bool) -> list[Block]:
+    """The plan and the deflected shape, if the model is a slab."""
+    if (slab := analysis.model.slab) is None:
+        return []
+    height = np.clip(9 * slab.geometry.reach(1) / slab.geometry.reach(0), 2.5, 7)
+    return [_plan(analysis, slab, height, us), _surface(analysis, slab.geometry, height, us)]
+
+
+def _plan(analysis: Analysis, slab: JointedSlab, height: float, us: bool) -> Picture:
+    gear = np.column_stack([analysis.posterior.values(each.name) for each in (LOAD_X, LOAD_Y)])
+    positions = np.unique(gear[analysis.solved].round(3), axis=0)
     positions = positions[:: 1 + len(positions) // _MOST_POSITIONS]
-    height = np.clip(9 * solver.slab.reach(1) / solver.slab.reach(0), 2.5, 7)
-
-    plan, (panel,) = new_figure(height=height)
-    _panels(panel, solver, metre)
-    for (x, y), tyre in product(positions, solver.patches):
+    metre = shown("m", us)
+    figure, (panel,) = new_figure(height=height)
+    _panels(panel, slab.geometry, metre)
+    for (x, y), tyre in product(positions, slab.prints):
         corner = x + tyre.dx - tyre.length / 2, y + tyre.dy - tyre.width / 2
-        _box(
-            panel,
-            metre,
-            *corner,
-            tyre.length,
-            tyre.width,
-            color=COLOURS[1],
-            alpha=0.35,
-            linewidth=0,
-        )
-    marks = [(g.name, g.start[:2], g.end[:2], "|-", COLOURS[0]) for g in solver.sensors.gauges]
-    marks += [(p.name, (p.x, p.y), (p.x, p.y), "v", COLOURS[2]) for p in solver.sensors.deflections]
-    for number, (name, start, end, style, colour) in enumerate(marks):
-        ends = metre.from_si(np.array([start, end]))
-        panel.plot(*ends.T, style, color=colour, markersize=5)
-        shift = (0, -12 if style != "v" else 7 + 9 * (number % 2))
-        panel.annotate(
-            plain(name),
-            ends.mean(axis=0),
-            shift,
-            textcoords="offset points",
-            ha="center",
-            fontsize=7,
-        )
+        size = tyre.length, tyre.width
+        _box(panel, metre, *corner, *size, color=COLOURS[1], alpha=0.35, linewidth=0)
 
-    # The view closes in on the tyres and sensors.
-    places = np.vstack([positions, *(mark[1:3] for mark in marks)])
-    margin = 0.45 * min(solver.slab.sides)
+    places = [positions]
+    for number, sensor in enumerate(analysis.model.sensors):
+        match sensor.place:
+            case Span(start, end):
+                ends, style, colour, rise = np.array([start, end])[:, :2], "|-", COLOURS[0], -12
+            case Spot(x, y):  # the names of neighbours take turns at two heights
+                ends, style, colour, rise = (
+                    np.array([[x, y]]),
+                    "v",
+                    COLOURS[2],
+                    7 + 9 * (number % 2),
+                )
+            case _:
+                continue
+        places.append(ends)
+        panel.plot(*metre.from_si(ends).T, style, color=colour, markersize=5)
+        middle, text = metre.from_si(ends).mean(axis=0), {"ha": "center", "fontsize": 7}
+        panel.annotate(plain(sensor.name), middle, (0, rise), textcoords="offset points", **text)
+
+    marked, margin = np.vstack(places), _MARGIN * min(slab.geometry.sides)
     low, high = (
-        metre.from_si(end) for end in (places.min(axis=0) - margin, places.max(axis=0) + margin)
+        metre.from_si(marked.min(axis=0) - margin),
+        metre.from_si(marked.max(axis=0) + margin),
     )
     panel.set(xlim=(low[0], high[0]), ylim=(low[1], high[1]))
+    return picture(
+        figure, "The panels around the tyres (orange), gauges (blue) and deflection points (green)."
+    )
 
-    shape = solver.deflected_shape(model, result.solution.cases[row])
-    surface, (panel,) = new_figure(height=height)
+
+def _surface(analysis: Analysis, slab: Slab, height: float, us: bool) -> Picture:
+    row, metre, sag = telling_rows(analysis)["typical"], shown("m", us), shown("um", us)
+    typical = analysis.posterior.at(row)
+    shape = deflected_shape(typical.model, typical.cases.take(0))
+    figure, (panel,) = new_figure(height=height)
     x, y = metre.from_si(shape.x), metre.from_si(shape.y)
     filled = panel.contourf(x, y, sag.from_si(shape.deflection).T, 16, cmap="Blues")
-    surface.colorbar(filled, label=f"deflection ({sag.label})", shrink=0.8)
-    _panels(panel, solver, metre)
-    return [
-        picture(
-            plan,
-            "The panels around the tyres (orange), gauges (blue) and deflection points (green).",
-        ),
-        picture(
-            surface,
-            f"The top face's deflection for {name_row(result.table, row)}, by a full solve.",
-        ),
-    ]
+    figure.colorbar(filled, label=f"deflection ({sag.label})", shrink=0.8)
+    _panels(panel, slab, metre)
+    where = name_row(analysis.survey, row)
+    return picture(figure, f"The top face's deflection for {where}, by a full solve.")
 
 
-def _panels(panel: Any, solver: SlabSolver, metre: Any) -> None:
-    slab = solver.slab
+def _panels(panel: Any, slab: Slab, metre: Unit) -> None:
+    outline = {"fill": False, "color": COLOURS[-1], "linewidth": 0.7}
     for (left, right), (near, far) in product(slab.spans(0), slab.spans(1)):
-        _box(
-            panel,
-            metre,
-            left,
-            near,
-            right - left,
-            far - near,
-            fill=False,
-            color=COLOURS[-1],
-            linewidth=0.7,
-        )
+        _box(panel, metre, left, near, right - left, far - near, **outline)
     for axis in (0, 1):
         for span, (_, joint) in product(slab.connections(axis), slab.spans(1 - axis)[:-1]):
-            line = [metre.from_si(np.array(values)) for values in (span, [joint, joint])]
-            panel.plot(*line[:: 1 - 2 * axis], color=COLOURS[-1], linewidth=3)
+            x, y = (span, [joint, joint]) if axis == 0 else ([joint, joint], span)
+            panel.plot(*metre.from_si(np.array([x, y])), color=COLOURS[-1], linewidth=3)
     panel.set(xlabel=f"x ({metre.label})", ylabel=f"y ({metre.label})", aspect="equal")
     panel.grid(False)
 
 
-def _box(panel: Any, metre: Any, *corner_and_size: float, **style: Any) -> None:
+def _box(panel: Any, metre: Unit, *corner_and_size: float, **style: Any) -> None:
     from matplotlib.patches import Rectangle
 
     x, y, length, width = map(metre.from_si, corner_and_size)

@@ -1,110 +1,141 @@
 """Testing a survey for rock, and solving it again where there is some."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
-from ...datasets.solvers.layered.solver import LayeredSolver
-from ..checks.binding import Drops
-from ..fitting.solution import Solution, group_rows, solve
-from .rock_evidence import WRONG_MODEL, depth_to_rock, judge_sections, on_rock
+from ...datasets.model.notices import Code, Notices, Severity
+from ...datasets.model.parameters import Parameter
+from ...datasets.model.structure import Pavement
+from ..fitting.solving import solve
+from ..posterior import Posterior, Stretch
+from ..thresholds import RockTest
+from .rock_evidence import Evidence, Verdict, depth_to_rock, on_rock, weigh_rock
 
-SHORT_ARRAY = 1.5  # m
+ROCK = Code("rock", Severity.CAUTION)
+NO_ROCK = Code("no rock", Severity.NOTE)
+POSSIBLE_ROCK = Code(
+    "possible rock", Severity.FLAG, "A stiff layer would fit better, but the evidence is not clear."
+)
 
 
 @dataclass(frozen=True)
 class Bedrock:
-    """`sections` has each section's verdict and depth. `columns` are for the results table."""
+    """The `evidence` of each section, and its rows solved on rock where that was not dismissed.
 
-    sections: pd.DataFrame
-    columns: dict[str, np.ndarray]
+    The `adopted` rows are part of the posterior. The `doubted` ones are only another reading.
+    `modulus` is the subgrade's.
+    """
+
+    evidence: Evidence
+    modulus: Parameter
+    adopted: Stretch | None = None
+    doubted: Stretch | None = None
 
 
 def find_bedrock(
-    drops: Drops,
-    solver: LayeredSolver,
-    solution: Solution,
-    section: np.ndarray,
-    labels: np.ndarray | None,
-    adopt: bool,
+    posterior: Posterior, section: np.ndarray, notices: Notices, test: RockTest, adopt: bool
 ) -> Bedrock | None:
-    """Test for rock, unless the model settles it. Where it is clear, `solution` is solved anew."""
-    model, subgrade = drops.model, solver.strata[-1]
-    modulus = model[f"{subgrade.name}.modulus"]
-    rows = np.flatnonzero(np.isfinite(solution.cost))
-    if solver.bottom or subgrade.material == "rock" or not modulus.unknown or not rows.size:
+    """Test each row's `section` for rock, unless the model settles it. Only if `adopt` is any clear."""
+    problem, (deep,) = posterior.problem, posterior.stretches
+    model, pavement = problem.model, problem.model.pavement
+    if pavement is None or pavement.bottom or pavement.strata[-1].material == "rock":
         return None
-    offsets = {abs(sensor.position[0]) for sensor in model.sensors}
-    too_few = not model.time and len(offsets) < len(model.unknowns) + 2
-    if too_few or (max(offsets) < SHORT_ARRAY and not model.time):
-        drops.cautions.append(
-            f"With {len(offsets)} sensors reaching {1000 * max(offsets):.0f} mm, rock cannot be "
-            "excluded. If there is any within a few metres, the subgrade is softer than shown."
-        )
-    if too_few:
+    modulus = model[pavement.stiffnesses[-1]]
+    if not (modulus.unknown and deep.rows.size and _can_see_rock(posterior, notices, test)):
         return None
-
-    rocky, thickness = on_rock(model, solver), len(model.parameters)
-    verdicts = judge_sections(drops, rocky, solution, section, rows)
+    evidence = weigh_rock(deep, problem.measured[deep.rows], section[deep.rows], pavement, test)
     if not adopt:
-        verdicts["verdict"] = verdicts["verdict"].replace("rock", "doubtful")
-    columns = {}
-    own = verdicts.reindex(section)
-    suspected = rows[own["verdict"].to_numpy()[rows] != "none"]
-    if suspected.size:
-        scatter = verdicts["scatter"][verdicts["verdict"] != "none"].median()
-        known = rocky.changed(rocky.parameters[-1].name, bounds=None, value=1.0, cov=scatter)
-        cases = np.insert(drops.cases, thickness, own["thickness"].to_numpy(), axis=1)
-        again = solve(known, cases, drops.measured, group_rows(suspected, labels), solution.shares)
-
-        # The section's own drops must agree with the basin that stood for them.
-        costs = pd.DataFrame({"gain": solution.cost - again.cost, "left": again.cost})
-        usual = costs.iloc[suspected].groupby(section[suspected]).median()
-        allowed = np.inf if model.time else WRONG_MODEL * (len(model.sensors) - len(model.unknowns))
-        agrees = (usual["gain"] > 0) & (usual["left"] < allowed)
-        verdicts.loc[usual.index[~agrees], "verdict"] = "doubtful"
-        clear = verdicts["verdict"].reindex(section[suspected]).to_numpy() == "rock"
-        adopted, doubted = suspected[clear], suspected[~clear]
-        depth = depth_to_rock(known, again.cases)
-        solution.put(adopted, again._replace(cases=np.delete(again.cases, thickness, 1)), adopted)
-        drops.flags.add(doubted, "possible rock")
-        columns["rock_depth_m"] = _only(adopted, depth)
-        if doubted.size:
-            with_rock = modulus.unit.from_si(again.cases[:, model.index(modulus.name)])
-            columns["possible_rock_depth_m"] = _only(doubted, depth)
-            columns[modulus.column_for("with_rock")] = _only(doubted, with_rock)
-    _tell(drops, verdicts, modulus.column_for("with_rock"))
-    shown = {
-        "rock": verdicts["verdict"].replace("rock", "adopted"),
-        "rock_depth_m": verdicts["depth_m"].where(verdicts["verdict"] != "none"),
-        "rock_evidence": verdicts["evidence"],
-    }
-    return Bedrock(pd.DataFrame(shown).rename_axis("section").reset_index(), columns)
+        evidence.verdict[evidence.verdict == Verdict.ADOPTED] = Verdict.DOUBTFUL
+    bedrock = Bedrock(evidence, modulus)
+    if (evidence.verdict != Verdict.NONE).any():
+        rocky = _solved_on_rock(posterior, pavement, evidence, section, test)
+        _require_agreement(evidence, posterior, rocky, section, test)
+        clear = np.isin(section[rocky.rows], evidence.sections[evidence.verdict == Verdict.ADOPTED])
+        bedrock = replace(bedrock, adopted=rocky.take(clear), doubted=rocky.take(~clear))
+        notices.add(POSSIBLE_ROCK, rows=rocky.rows[~clear])
+    _announce(bedrock, notices)
+    return bedrock
 
 
-def _only(rows: np.ndarray, values: np.ndarray) -> np.ndarray:
-    kept = np.full(len(values), np.nan)
-    kept[rows] = values[rows]
-    return kept
+def rock_depths(stretch: Stretch, count: int) -> np.ndarray:
+    """The depth (m) to rock in each of `count` rows, which is NaN outside this rocky `stretch`."""
+    assert stretch.model.pavement is not None
+    depths = np.full(count, np.nan)
+    depths[stretch.rows] = depth_to_rock(stretch.model.pavement, stretch.cases)
+    return depths
 
 
-def _tell(drops: Drops, verdicts: pd.DataFrame, other_column: str) -> None:
-    def where(verdict: str) -> str:
-        depths = verdicts["depth_m"][verdicts["verdict"] == verdict]
+def _can_see_rock(posterior: Posterior, notices: Notices, test: RockTest) -> bool:
+    """Whether there are sensors enough to test. If they cannot exclude rock, that is said."""
+    model = posterior.problem.model
+    if model.times:
+        return True  # an echo shows in any trace
+    offsets = {abs(sensor.offset) for sensor in model.sensors if sensor.in_basin}
+    enough, reach = len(offsets) >= len(model.unknowns) + 2, max(offsets, default=0.0)
+    if not enough or reach < test.short_array:
+        notices.add(
+            ROCK,
+            f"With {len(offsets)} sensors reaching {1000 * reach:.0f} mm, rock cannot be "
+            "excluded. If there is any within a few metres, the subgrade is softer than shown.",
+        )
+    return enough
+
+
+def _solved_on_rock(
+    posterior: Posterior,
+    pavement: Pavement,
+    evidence: Evidence,
+    section: np.ndarray,
+    test: RockTest,
+) -> Stretch:
+    """The rows of the sections with any evidence, each on rock at its section's uncertain depth."""
+    problem, suspected = posterior.problem, evidence.verdict != Verdict.NONE
+    rocky = on_rock(problem.model, pavement, test)
+    soil, scatter = rocky.unknowns[-1].name, float(np.median(evidence.scatter[suspected]))
+    rocky = rocky.changed(soil, bounds=None, value=1.0, cov=scatter)
+    thickness = pd.Series(evidence.soil, evidence.sections)[suspected].reindex(section).to_numpy()
+    cases = rocky.adopt(problem.cases).with_values({soil: thickness})
+    problem = replace(problem, model=rocky, cases=cases)
+    guesses = posterior.by_row(lambda stretch: stretch.shares)
+    return solve(problem.without(np.isnan(thickness) | ~posterior.solved), guesses)
+
+
+def _require_agreement(
+    evidence: Evidence, posterior: Posterior, rocky: Stretch, section: np.ndarray, test: RockTest
+) -> None:
+    """Doubt the rock of a section whose own drops disagree with the basin that stood for them."""
+    model, before = rocky.model, posterior.by_row(lambda stretch: stretch.cost)[rocky.rows]
+    fall, left = (
+        pd.Series(costs).groupby(section[rocky.rows]).median().reindex(evidence.sections).to_numpy()
+        for costs in (before - rocky.cost, rocky.cost)
+    )
+    freedom = np.inf if model.times else len(model.sensors) - len(model.unknowns)
+    agrees = (fall > 0) & (left < test.wrong_model * freedom)
+    evidence.verdict[(evidence.verdict == Verdict.ADOPTED) & ~agrees] = Verdict.DOUBTFUL
+
+
+def _announce(bedrock: Bedrock, notices: Notices) -> None:
+    evidence = bedrock.evidence
+
+    def where(verdict: Verdict) -> str:
+        depths = evidence.depth[evidence.verdict == verdict]
         span = " to ".join(dict.fromkeys(f"{d:.1f}" for d in (depths.min(), depths.max())))
-        return f"{span} m down in {len(depths)} of {len(verdicts)} sections"
+        return f"{span} m down in {len(depths)} of {len(evidence.sections)} sections"
 
-    found = set(verdicts["verdict"])
-    if "rock" in found:
-        drops.cautions.append(
-            f"A stiff layer was found {where('rock')}, and the moduli there allow for it as rigid "
-            'rock. Soil that stiffens with depth looks the same; bottom = "halfspace" rules it out.'
+    if Verdict.ADOPTED in evidence.verdict:
+        notices.add(
+            ROCK,
+            f"A stiff layer was found {where(Verdict.ADOPTED)}, and the moduli there allow for it "
+            'as rigid rock. Soil that stiffens with depth looks the same; bottom = "halfspace" '
+            "rules it out.",
         )
-    if "doubtful" in found:
-        drops.cautions.append(
-            f"There may be a stiff layer {where('doubtful')}. The half-space was kept there; "
-            f"{other_column} is the subgrade if the layer is real."
+    if Verdict.DOUBTFUL in evidence.verdict:
+        notices.add(
+            ROCK,
+            f"There may be a stiff layer {where(Verdict.DOUBTFUL)}. The half-space was kept there; "
+            f"{bedrock.modulus.column_for('with_rock')} is the subgrade if the layer is real.",
         )
-    if found == {"none"}:
-        drops.notes.append("Each section was tested for a stiff layer, and none shows one.")
+    if (evidence.verdict == Verdict.NONE).all():
+        notices.add(NO_ROCK, "Each section was tested for a stiff layer, and none shows one.")

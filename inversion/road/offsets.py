@@ -1,52 +1,66 @@
-"""Finding a sensor that misfits all along the road, as one at a wrong offset does."""
+"""Finding a geophone that misfits all along the road, as one at a wrong offset does."""
 
 import numpy as np
 
-from ..checks.binding import Drops
+from ...datasets.errors import option
+from ...datasets.model.notices import Code, Notices, Severity
+from ..fitting.batch import Batch
 from ..fitting.least_squares import refine
-from ..fitting.problem import Problem
-from ..fitting.solution import Solution
+from ..posterior import Stretch
+from ..thresholds import OffsetTest
 
-_SAMPLE = 24
-_LEAST_ROWS = 5
+_SAMPLE = 24  # drops
+
+SUSPECT_OFFSET = Code("suspect offset", Severity.FLAG, "This sensor misfits all along the road.")
+CHECK_OFFSET = Code("check the offset", Severity.CAUTION)
 
 
-def check_offsets(drops: Drops, solution: Solution, rows: np.ndarray) -> None:
-    """Flag the one sensor, if any, without which the misfit of `rows` largely goes away.
+def check_offsets(
+    stretch: Stretch, measured: np.ndarray, notices: Notices, test: OffsetTest
+) -> None:
+    """Flag the one geophone, if any, without which the misfit of `stretch` largely goes away.
 
-    Each sensor is left out in turn from a sample of the drops. It stays in the results.
+    `measured` holds the peaks of its rows. Each sensor is left out in turn from a sample of the
+    drops. It stays in the results.
     """
-    model, count = drops.model, len(drops.model.sensors)
+    model, count, rows = stretch.model, len(stretch.model.sensors), len(stretch.rows)
     freedom = count - len(model.unknowns)
-    if freedom < 3 or len(rows) < _LEAST_ROWS or np.median(solution.cost[rows]) < 1.5 * freedom:
+    if model.times or freedom < test.least_freedom or rows < test.least_rows:
         return
-    sample = np.unique(rows[np.linspace(0, len(rows) - 1, _SAMPLE).astype(int)])
+    if np.median(stretch.cost) < test.misfit * freedom:
+        return
+    # Spread over the range of misfits, so that the order of the rows plays no part.
+    sample = np.argsort(stretch.cost)[np.unique(np.linspace(0, rows - 1, _SAMPLE).astype(int))]
     again = np.tile(sample, count)
     left_out = np.eye(count, dtype=bool).repeat(len(sample), axis=0)
-    readings = np.where(left_out, np.nan, drops.measured[again])
-    problem = Problem.of(model, model.forward(), drops.cases[again, None], readings[:, None])
-    fits = refine(problem, solution.shares[again])
+    readings = np.where(left_out, np.nan, measured[again])
+    batch = Batch.of(model, model.forward(), stretch.cases.take(again[:, None]), readings[:, None])
+    fits = refine(batch, stretch.shares[again])
     costs = np.median(fits.cost.reshape(count, -1), axis=1)
 
     place = int(costs.argmin())
-    computed = problem.readings(problem.at(fits.shares)).reshape(count, len(sample), count)[place]
-    excess = drops.measured[sample, place] / computed[:, place] - 1
+    sensor = model.sensors[place]
+    computed = batch.readings(batch.at(fits.shares)).reshape(count, len(sample), count)[place]
+    excess = measured[sample, place] / computed[:, place] - 1
     excess = excess[np.isfinite(excess)]
-    if costs[place] > 0.3 * np.median(solution.cost[sample]) or not excess.size:
+    if costs[place] > test.left_share * np.median(stretch.cost[sample]) or not excess.size:
         return
     usual = np.median(excess)
-    if abs(usual) < 0.03 or np.mean(np.sign(excess) == np.sign(usual)) < 0.9:
+    steady = np.mean(np.sign(excess) == np.sign(usual)) >= test.steadiness
+    # The centre sensor cannot be misplaced; its misfit tells of the top layer.
+    movable = sensor.in_basin and sensor.offset != 0
+    if not (movable and steady and abs(usual) >= test.least_excess):
         return
-    column = model.sensors[place].column
-    distances = [abs(sensor.position[0]) for sensor in model.sensors]
-    if distances[place] == 0:
-        return  # the centre sensor cannot be misplaced; its misfit tells of the top layer
-    # Rock, too, lowers the outermost reading.
-    rocky = usual < 0 and distances[place] == max(distances)
-    drops.flags.add(rows, f"suspect offset: {column}")
-    drops.cautions.append(
-        f"{column} reads {100 * abs(usual):.0f}% {'more' if usual > 0 else 'less'} than the other "
-        f"sensors imply, all along the road, as if it were {'nearer' if usual > 0 else 'farther'} "
-        f"than its stated offset{', or there were rock' if rocky else ''}. Check its offset and "
-        f"calibration. If one is wrong, give --offsets, or --ignore {column}."
+
+    more, nearer = ("more", "nearer") if usual > 0 else ("less", "farther")
+    cause = f"as if it were {nearer} than its stated offset"
+    if usual < 0 and abs(sensor.offset) == np.nanmax([abs(s.offset) for s in model.sensors]):
+        cause += ", or there were rock"  # which also lowers the outermost reading
+    notices.add(SUSPECT_OFFSET, subject=sensor.column, rows=stretch.rows)
+    notices.add(
+        CHECK_OFFSET,
+        f"{sensor.column} reads {100 * abs(usual):.0f}% {more} than the other sensors imply, all "
+        f"along the road, {cause}. Check its offset and calibration. If one is wrong, give "
+        f"{option('offsets')}, or {option('ignore', [sensor.column])}.",
+        subject=sensor.column,
     )

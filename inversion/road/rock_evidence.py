@@ -6,120 +6,178 @@ must explain that basin clearly better than a half-space does, allowing each sen
 does not average out, and better than one faulty sensor would.
 """
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from enum import IntEnum
 
 import numpy as np
 import pandas as pd
 
+from ...datasets.model.cases import Cases
 from ...datasets.model.model import Model
-from ...datasets.solvers.layered.file import THICKNESS
-from ...datasets.solvers.layered.solver import LayeredSolver
-from ..checks.binding import Drops
-from ..fitting.least_squares import Fits, on_bound, refine
-from ..fitting.likelihood import PeakWeights
-from ..fitting.problem import Problem
-from ..fitting.solution import Solution
+from ...datasets.model.quantities import thickness_of
+from ...datasets.model.structure import Pavement
+from ..fitting.batch import Batch
+from ..fitting.least_squares import Fits, refine
+from ..fitting.likelihood import PeakLikelihood
+from ..posterior import Stretch, on_bound
+from ..thresholds import RockTest
 
-SENSOR_BIAS = 0.01
-_SUBGRADE = (0.3, 15.0)  # m, the thicknesses searched
-_STARTS = 6
-# Falls in χ² that chance passes in 0.6% and in 5% of sections without rock.
-_CLEAR, _DOUBTFUL = 6.3, 2.7
-_SHALLOW = 6.0  # m
-WRONG_MODEL = 4.0  # χ² for each degree of freedom
+_STARTS = 6  # depths to search from
+_MEDIAN_ERROR = 1.25  # the standard error of a median, over that of a mean
+_RANGE_PRECISION = 12  # what a range alone tells: one over the variance of a uniform share
+_SCATTER_LIMITS = (0.02, 0.5)  # on the coefficient of variation of the soil's thickness
+_END_OF_RANGE = 1e-3  # rock this near an end of the depths searched has not been found
+# In χ²: rock may fit this much worse than a faulty sensor does, and than a half-space does where
+# it puts a soft base right.
+_SENSOR_MARGIN, _RIGHTED_MARGIN = 2.0, 1.0
 
 
-def on_rock(model: Model, solver: LayeredSolver) -> Model:
+class Verdict(IntEnum):
+    """What a section's drops say of rock."""
+
+    NONE = 0
+    DOUBTFUL = 1
+    ADOPTED = 2
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """Each array has an entry for each of the `sections` that were tested.
+
+    `fall` is that in χ² which rock brings. The `soil`'s thickness above it (m), that thickness's
+    coefficient of variation `scatter`, and the `depth` (m) are NaN where rock was not tried.
+    """
+
+    sections: np.ndarray
+    verdict: np.ndarray
+    fall: np.ndarray
+    soil: np.ndarray
+    scatter: np.ndarray
+    depth: np.ndarray
+
+
+def on_rock(model: Model, pavement: Pavement, test: RockTest) -> Model:
     """The model on rigid rock, with the subgrade's thickness as one more, last, unknown."""
-    thickness = replace(THICKNESS, name=f"{solver.strata[-1].name}.thickness", bounds=_SUBGRADE)
-    solver = replace(solver, bottom="rigid")
-    parameters = (*model.parameters, thickness)
-    return replace(model, parameters=parameters, solver=solver, facts=solver.facts())
+    soil = replace(thickness_of(pavement.strata[-1].name), bounds=test.soil_thickness)
+    rigid = replace(pavement, bottom="rigid")
+    return replace(model, parameters=(*model.parameters, soil), pavement=rigid)
 
 
-def judge_sections(
-    drops: Drops, rocky: Model, solution: Solution, section: np.ndarray, rows: np.ndarray
-) -> pd.DataFrame:
-    """Each section's verdict, the subgrade's thickness if on rock, and that thickness's scatter."""
-    summarise = _typical_traces if drops.model.time else _typical_basins
-    names, problem, start = summarise(drops, solution, section[rows], rows)
-    level = refine(problem, start)
+def depth_to_rock(pavement: Pavement, cases: Cases) -> np.ndarray:
+    """The thickness (m) of all the layers of `pavement`, in each of `cases` on rock."""
+    return np.sum([cases[stratum.parameter("thickness")] for stratum in pavement.strata], axis=0)
 
-    # The half-space's misfit is the most that rock could explain, so most sections end here.
-    verdicts = pd.DataFrame({"verdict": "none", "evidence": 0.0}, index=names)
-    verdicts[["thickness", "scatter", "depth_m"]] = np.nan
-    inverted = _inversion(drops.model, problem.at(level.shares)[:, 0]) > 2
-    open_ = np.flatnonzero((level.cost > _DOUBTFUL) | inverted)
-    if not open_.size:
-        return verdicts
-    level, problem = level.take(open_), problem[open_.repeat(_STARTS)]
-    cases = np.insert(problem.cases, len(drops.model.parameters), np.nan, axis=2)
-    problem = replace(problem, model=rocky, forward=rocky.forward(), cases=cases)
-    depths = np.tile((np.arange(_STARTS) + 0.5) / _STARTS, len(open_))
-    tries = refine(problem, np.column_stack([level.shares.repeat(_STARTS, axis=0), depths]))
-    best = _STARTS * np.arange(len(open_)) + tries.cost.reshape(-1, _STARTS).argmin(axis=1)
-    rock, cases = tries.take(best), problem[best].at(tries.shares[best])[:, 0]
 
-    gain, depth = level.cost - rock.cost, depth_to_rock(rocky, cases)
-    halved = rock.cost < level.cost / 2
-    if drops.model.time:
-        clear, doubtful = halved, rock.cost < 0.8 * level.cost
-    else:
-        # A soft base on a stiff subgrade mimics rock. Rock that rights them needs less proof.
-        righted = inverted[open_] & (_inversion(rocky, cases) < 1)
-        shallow = depth < _SHALLOW
-        doubtful = ((gain > _DOUBTFUL) & (shallow | halved)) | (righted & (gain > -1))
-        needed = np.select([righted, shallow], [_DOUBTFUL, _CLEAR], 4 * _CLEAR)
-        clear = (gain > needed) & halved & (rock.cost < _without_one_sensor(level) + 2)
-    # Rock that leaves a large misfit may only be making up for some other fault of the model.
-    freedom = problem[best].weights.counts() - rock.shares.shape[1]
-    allowed = freedom * (1 if drops.model.time else WRONG_MODEL)
-    clear &= (rock.cost < allowed) & (abs(rock.shares[:, -1] - 0.5) < 0.499)
-    precision = rock.jacobian @ rock.jacobian.mT + 12 * np.eye(rock.shares.shape[1])
-    scatter = np.sqrt(np.linalg.inv(precision)[:, -1, -1]) * np.log(_SUBGRADE[1] / _SUBGRADE[0])
-    verdicts.loc[names[open_]] = pd.DataFrame(
-        {
-            "verdict": np.select([clear, doubtful], ["rock", "doubtful"], "none"),
-            "evidence": gain.clip(min=0),
-            "thickness": cases[:, len(drops.model.parameters)],
-            "scatter": scatter.clip(0.02, 0.5),
-            "depth_m": depth,
-        },
-        index=names[open_],
+def weigh_rock(
+    stretch: Stretch, measured: np.ndarray, section: np.ndarray, pavement: Pavement, test: RockTest
+) -> Evidence:
+    """The evidence in each section of a `stretch` that was fitted on a half-space.
+
+    `measured` and `section` have an entry for each row of the stretch.
+    """
+    summarise = _typical_traces if stretch.model.times else _typical_basins
+    sections, batch, start = summarise(stretch, measured, section, test)
+    deep = refine(batch, start)
+    blank = np.full(len(sections), np.nan)
+    evidence = Evidence(
+        sections=sections,
+        verdict=np.full(len(sections), Verdict.NONE),
+        fall=np.zeros(len(sections)),
+        soil=blank.copy(),
+        scatter=blank.copy(),
+        depth=blank.copy(),
     )
-    return verdicts
+    # The half-space's misfit is the most that rock could explain, so most sections end here.
+    inverted = _inversion(pavement, batch.at(deep.shares).flat()) > test.inverted
+    tried = np.flatnonzero((deep.cost > test.doubtful) | inverted)
+    if not tried.size:
+        return evidence
+
+    deep, rocky = deep.take(tried), on_rock(stretch.model, pavement, test)
+    batch, rock = _best_on_rock(batch[tried], rocky, deep.shares)
+    cases = batch.at(rock.shares).flat()
+    depth = depth_to_rock(pavement, cases)
+    freedom = batch.likelihood.counts() - len(rocky.unknowns)
+    if rocky.times:
+        clear = (rock.cost < test.clear_share * deep.cost) & (rock.cost < freedom)
+        doubtful = rock.cost < test.doubtful_share * deep.cost
+    else:
+        righted = inverted[tried] & (_inversion(pavement, cases) < 1)
+        clear, doubtful = _judge_basins(deep, rock, depth, righted, test)
+        clear &= rock.cost < test.wrong_model * freedom
+    clear &= abs(rock.shares[:, -1] - 0.5) < 0.5 - _END_OF_RANGE
+
+    precision = rock.jacobian @ rock.jacobian.mT + _RANGE_PRECISION * np.eye(len(rocky.unknowns))
+    thinnest, thickest = test.soil_thickness
+    scatter = np.sqrt(np.linalg.inv(precision)[:, -1, -1]) * np.log(thickest / thinnest)
+    evidence.verdict[tried] = np.select([clear, doubtful], [Verdict.ADOPTED, Verdict.DOUBTFUL])
+    evidence.fall[tried] = (deep.cost - rock.cost).clip(min=0)
+    evidence.soil[tried] = cases[rocky.unknowns[-1].name]
+    evidence.scatter[tried] = scatter.clip(*_SCATTER_LIMITS)
+    evidence.depth[tried] = depth
+    return evidence
+
+
+def _best_on_rock(batch: Batch, rocky: Model, shares: np.ndarray) -> tuple[Batch, Fits]:
+    """The batch on rock, and its best fits from the half-space's `shares` at several depths."""
+    batch = replace(batch, model=rocky, forward=rocky.forward(), cases=rocky.adopt(batch.cases))
+    fits = np.arange(len(batch))
+    depths = np.tile((np.arange(_STARTS) + 0.5) / _STARTS, len(batch))
+    starts = np.column_stack([shares.repeat(_STARTS, axis=0), depths])
+    tries = refine(batch[fits.repeat(_STARTS)], starts)
+    return batch, tries.take(_STARTS * fits + tries.cost.reshape(-1, _STARTS).argmin(axis=1))
+
+
+def _judge_basins(
+    deep: Fits, rock: Fits, depth: np.ndarray, righted: np.ndarray, test: RockTest
+) -> tuple[np.ndarray, np.ndarray]:
+    """Where rock is clear, and where it is at least doubtful.
+
+    A soft base on a stiff subgrade mimics rock, so rock that has `righted` them needs less proof.
+    """
+    fall, shallow = deep.cost - rock.cost, depth < test.shallow
+    explains_most = rock.cost < test.clear_share * deep.cost
+    beats_chance = (fall > test.doubtful) & (shallow | explains_most)
+    no_worse = righted & (fall > -_RIGHTED_MARGIN)
+
+    needed = np.select(
+        [righted, shallow], [test.doubtful, test.clear], test.deep_factor * test.clear
+    )
+    beats_faulty_sensor = rock.cost < _without_one_sensor(deep) + _SENSOR_MARGIN
+    return (fall > needed) & explains_most & beats_faulty_sensor, beats_chance | no_worse
 
 
 def _typical_basins(
-    drops: Drops, solution: Solution, section: np.ndarray, rows: np.ndarray
-) -> tuple[np.ndarray, Problem, np.ndarray]:
-    """The sections' names, a problem with one basin for each, and where to start it."""
-    model, forward = drops.model, drops.model.forward()
-    cases, shares = (
-        pd.DataFrame(x[rows]).groupby(section).median() for x in (solution.cases, solution.shares)
+    stretch: Stretch, measured: np.ndarray, section: np.ndarray, test: RockTest
+) -> tuple[np.ndarray, Batch, np.ndarray]:
+    """The sections' numbers, a batch with one basin for each, and where to start it."""
+    model, forward = stretch.model, stretch.model.forward()
+    values, shares = (
+        pd.DataFrame(each).groupby(section).median().to_numpy()
+        for each in (stretch.cases.values, stretch.shares)
     )
-    computed = solution.computed[rows]
-    misfit = pd.DataFrame((drops.measured[rows] - computed) / abs(computed)).groupby(section)
-    # The median is robust to a bad drop, and has 1.25 times the mean's standard error.
-    basin = forward(cases.to_numpy())
-    basin += abs(basin) * misfit.median().to_numpy()
+    cases = Cases(model.names, values[:, None])
+    misfit = pd.DataFrame((measured - stretch.computed) / abs(stretch.computed)).groupby(section)
+    basin = forward(cases.flat())
+    basin += abs(basin) * misfit.median().to_numpy()  # the median is robust to a bad drop
     count = misfit.count().to_numpy().clip(min=1)
-    random = model.noise(basin) * np.where(count > 2, 1.25, 1) / np.sqrt(count)
-    error = np.nan_to_num(np.hypot(SENSOR_BIAS * basin, random), nan=1)[:, None]
-    weights = PeakWeights.with_noise(basin[:, None], error)
-    problem = Problem(model, forward, cases.to_numpy()[:, None], basin[:, None], weights)
-    return cases.index.to_numpy(), problem, shares.to_numpy()
+    random = model.noise(basin) * np.where(count > 2, _MEDIAN_ERROR, 1) / np.sqrt(count)
+    error = np.nan_to_num(np.hypot(test.sensor_bias * basin, random), nan=1)
+    likelihood = PeakLikelihood.with_noise(model, basin[:, None], error[:, None])
+    return np.unique(section), Batch(model, forward, cases, basin[:, None], likelihood), shares
 
 
 def _typical_traces(
-    drops: Drops, solution: Solution, section: np.ndarray, rows: np.ndarray
-) -> tuple[np.ndarray, Problem, np.ndarray]:
+    stretch: Stretch, measured: np.ndarray, section: np.ndarray, test: RockTest
+) -> tuple[np.ndarray, Batch, np.ndarray]:
     """As `_typical_basins`. Traces cannot be averaged, so the drop of median misfit stands in."""
-    costs = pd.Series(solution.cost[rows], rows)
-    chosen = (costs - costs.groupby(section).transform("median")).abs().groupby(section).idxmin()
-    model, row = drops.model, chosen.to_numpy()
-    problem = Problem.of(model, model.forward(), drops.cases[row, None], drops.measured[row, None])
-    return chosen.index.to_numpy(), problem, solution.shares[row]
+    costs = pd.Series(stretch.cost)
+    off_median = (costs - costs.groupby(section).transform("median")).abs()
+    rows, model = off_median.groupby(section).idxmin().to_numpy(), stretch.model
+    batch = Batch.of(
+        model, model.forward(), stretch.cases.take(rows[:, None]), measured[rows, None]
+    )
+    return np.unique(section), batch, stretch.shares[rows]
 
 
 def _without_one_sensor(fits: Fits) -> np.ndarray:
@@ -130,15 +188,9 @@ def _without_one_sensor(fits: Fits) -> np.ndarray:
     return (fits.cost - (fits.residuals**2 / (1.001 - leverage)).max(axis=1)).clip(min=0)
 
 
-def _inversion(model: Model, cases: np.ndarray) -> np.ndarray:
+def _inversion(pavement: Pavement, cases: Cases) -> np.ndarray:
     """The subgrade's modulus over that of the base above it; zero if there is no base."""
-    moduli = [i for i, p in enumerate(model.parameters) if p.name.partition(".")[2] == "modulus"]
-    if len(moduli) < 3:
+    if len(pavement.strata) < 3:
         return np.zeros(len(cases))
-    return cases[:, moduli[-1]] / cases[:, moduli[-2]]
-
-
-def depth_to_rock(model: Model, cases: np.ndarray) -> np.ndarray:
-    return cases[
-        :, [i for i, p in enumerate(model.parameters) if p.name.endswith(".thickness")]
-    ].sum(1)
+    *_, base, subgrade = pavement.stiffnesses
+    return cases[subgrade] / cases[base]

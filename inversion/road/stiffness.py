@@ -4,60 +4,66 @@ import jax
 import numpy as np
 from scipy.special import ndtri
 
-from ...datasets.model.model import Model
-from ...datasets.solvers.layered.solver import Stratum
+from ...datasets.model.parameters import Parameter
+from ...datasets.model.quantities import DURATION
+from ...datasets.model.structure import Stratum
+from ...datasets.model.units import unit
 from ...fem.layered.dynamic import RINGING_TIME, sine_squared
 from ..fitting.intervals import LEVEL
-from ..fitting.solution import Solution
+from ..posterior import Marginal, Posterior, Stretch
 
 FREQUENCIES = (10, 25, 50)  # Hz
-_STEP = 1e-4
+DESIGN_FREQUENCY = 25  # Hz
+_STEP = 1e-4  # of a range
+_SPECTRUM_POINTS, _PULSE_POINTS = 2048, 71
+_WEAKEST = 0.1  # of the load's spectrum at rest: above that frequency a drop tells nothing
 
 
-def dynamic_modulus(
-    model: Model, stratum: Stratum, solution: Solution, frequencies: np.ndarray
-) -> np.ndarray:
-    """|E*| (Pa) at the temperature of the test, as (estimate, low or high; row; frequency in Hz).
+def dynamic_modulus(stretch: Stretch, stratum: Stratum, frequencies: np.ndarray) -> np.ndarray:
+    """|E*| (Pa) at the temperature of the test, as (row; frequency in Hz; estimate, low or high).
 
     The curve's own parameters may each be loose while |E*| near the pulse's frequency is tight,
     so the interval comes from their joint covariance.
     """
-    unknowns = len(model.unknowns)
-    cases = np.tile(solution.cases[:, : len(model.parameters)], (1 + unknowns, 1, 1))
-    for axis, (place, unknown) in enumerate(model.unknown_places.items()):
-        cases[1 + axis, :, place] = unknown.from_share(solution.shares[:, axis] + _STEP)
+    unknowns = len(stretch.model.unknowns)
+    steps = _STEP * np.eye(1 + unknowns, unknowns, k=-1)[:, None]
+    cases = stretch.cases.with_values(stretch.model.from_shares(stretch.shares + steps))
 
-    def log_modulus(cases: jax.Array) -> jax.Array:
-        layer = stratum.layer({p.name: cases[..., i, None] for i, p in enumerate(model.parameters)})
-        modulus = layer.complex_modulus(2j * np.pi * frequencies)
-        return jax.numpy.log(abs(modulus))
+    def log_modulus(values: dict[str, jax.Array]) -> jax.Array:
+        layer = stratum.layer({name: value[..., None] for name, value in values.items()})
+        return jax.numpy.log(abs(layer.complex_modulus(2j * np.pi * frequencies)))
 
     with jax.enable_x64():
-        logs = np.asarray(jax.jit(log_modulus)(cases))
+        logs = np.asarray(jax.jit(log_modulus)(cases.by_name()))
     slopes = (logs[1:] - logs[0]) / _STEP
-    sd = np.sqrt(np.einsum("urf,ruv,vrf->rf", slopes, solution.covariance, slopes))
-    return np.exp(logs[0] + ndtri(0.5 + LEVEL / 2) * sd * np.array([0, -1, 1])[:, None, None])
+    sd = np.sqrt(np.einsum("urf,ruv,vrf->rf", slopes, stretch.covariance, slopes))
+    reach = ndtri(0.5 + LEVEL / 2) * sd
+    return np.exp(np.stack([logs[0], logs[0] - reach, logs[0] + reach], axis=-1))
 
 
-def modulus_columns(model: Model, stratum: Stratum, solution: Solution) -> dict[str, np.ndarray]:
-    """Columns such as `asphalt_modulus_25hz_mpa`, each with its low and high."""
-    moduli = dynamic_modulus(model, stratum, solution, np.array(FREQUENCIES)) / 1e6
-    return {
-        f"{stratum.name}_modulus_{frequency}hz{end}_mpa": moduli[number, :, place]
-        for place, frequency in enumerate(FREQUENCIES)
-        for number, end in enumerate(("", "_low", "_high"))
-    }
+def dynamic_moduli(posterior: Posterior, stratum: Stratum) -> dict[int, Marginal]:
+    """The |E*| of a viscoelastic `stratum` in every row, by each of `FREQUENCIES`."""
+    moduli = posterior.by_row(lambda each: dynamic_modulus(each, stratum, np.array(FREQUENCIES)))
+    moduli[posterior.problem.lacks(stratum.name)] = np.nan
+    never = np.zeros(len(moduli), bool)
+    marginals = {}
+    for frequency, (value, low, high) in zip(FREQUENCIES, moduli.transpose(1, 2, 0), strict=True):
+        parameter = Parameter(stratum.parameter(f"modulus_{frequency}hz"), unit("MPa"))
+        marginals[frequency] = Marginal(parameter, value, low, high, loose=never, on_bound=never)
+    return marginals
 
 
-def informed_band(model: Model, case: np.ndarray) -> tuple[float, float]:
-    """The frequencies (Hz) that one drop tells about.
+def informed_band(drop: Stretch) -> tuple[float, float]:
+    """The frequencies (Hz) that the first row of `drop` tells about.
 
     They run from half a cycle in the window to where the load's spectrum falls to a tenth.
     """
-    duration = case[model.index("load.duration")]
-    time = np.array(model.time) if model.time else np.linspace(0, duration + RINGING_TIME, 71)
-    load = case[len(model.parameters) :] if model.time else sine_squared(time, duration)
-    spectrum = abs(np.fft.rfft(load, 2048))
-    return 0.5 / time[-1], float(
-        np.fft.rfftfreq(2048, time[1])[np.argmax(spectrum < 0.1 * spectrum[0])]
-    )
+    if drop.cases.pulses is None:
+        duration = drop.cases[DURATION.name][0]
+        time = np.linspace(0, duration + RINGING_TIME, _PULSE_POINTS)
+        load = sine_squared(time, duration)
+    else:
+        time, load = np.array(drop.model.times), drop.cases.pulses[0]
+    spectrum = abs(np.fft.rfft(load, _SPECTRUM_POINTS))
+    frequencies = np.fft.rfftfreq(_SPECTRUM_POINTS, time[1])
+    return 0.5 / time[-1], float(frequencies[np.argmax(spectrum < _WEAKEST * spectrum[0])])

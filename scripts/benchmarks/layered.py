@@ -4,9 +4,10 @@ import numpy as np
 from scipy.optimize import least_squares
 
 from ... import fem
-from ...datasets import Measurements, Model, simulate
+from ...datasets import Model, read_measurements, simulate
 from ...inversion import backcalculate
-from ...inversion.fitting.solution import group_rows, solve
+from ...inversion.fitting.solution import solve
+from ...inversion.problem import Problem
 from . import peers, synthetic
 from .timing import Timing, cpu_seconds
 
@@ -102,16 +103,14 @@ def _readings(model: Model, count: int) -> np.ndarray:
 
 def _per_fit(model: Model, count: int) -> float:
     """The search and the intervals, with no starting values."""
-    cases, measured = np.tile(model.nominal, (count, 1)), _readings(model, count)
-    return (
-        cpu_seconds(lambda: solve(model, cases, measured, group_rows(np.arange(count))), 2) / count
-    )
+    problem = Problem(model, model.nominal_cases(count), _readings(model, count), np.arange(count))
+    return cpu_seconds(lambda: solve(problem), 2) / count
 
 
 def _per_drop(model: Model, count: int) -> float:
     """All of the default method, from screening to remaining life, with its network cached."""
-    table = Measurements(synthetic.survey(model, synthetic.ordinary_cases(model, count)))
-    return cpu_seconds(lambda: backcalculate(model, table), 2) / count
+    table = read_measurements(synthetic.survey(model, synthetic.ordinary_cases(model, count)))
+    return cpu_seconds(lambda: backcalculate(model, table).tables(), 2) / count
 
 
 def _wuwan_fit(model: Model, count: int = 200) -> float | None:
@@ -135,4 +134,4 @@ def _wuwan_fit(model: Model, count: int = 200) -> float | None:
 
 def _per_history(count: int) -> float:
     model, _, traces = synthetic.histories(count)
-    return cpu_seconds(lambda: backcalculate(model, traces, history=True), 1) / count
+    return cpu_seconds(lambda: backcalculate(model, traces, history=True).tables(), 1) / count

@@ -6,7 +6,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ...datasets import Measurements, Model, load_model, read_measurements, simulate
+from ...datasets import Model, Survey, load_model, read_measurements, simulate
+from ...datasets.model.cases import Cases
+from ...datasets.model.quantities import DURATION, RADIUS
 from ...datasets.synthetic.noise import add_noise
 from ...datasets.synthetic.sampling import draw_cases
 from ...datasets.synthetic.simulation import tabulate
@@ -37,33 +39,34 @@ def road(solver: str, layers: int = 3, offsets: Sequence[int] = OFFSETS) -> Mode
     return load_model(road_keys(solver, layers, offsets))
 
 
-def random_cases(model: Model, count: int, seed: int = 0) -> np.ndarray:
+def random_cases(model: Model, count: int, seed: int = 0) -> Cases:
     """Cases from anywhere in the model's ranges, with its scatter."""
-    return np.concatenate(list(draw_cases(model, count, seed, "random")))
+    return Cases.joined(draw_cases(model, count, seed, "random"))
 
 
-def ordinary_cases(model: Model, count: int, seed: int = 0) -> np.ndarray:
+def ordinary_cases(model: Model, count: int, seed: int = 0) -> Cases:
     """Cases along one road: a new usual pavement every 200 drops, and 15% scatter about it."""
     cases, random = random_cases(model, count, seed), np.random.default_rng([seed, 1])
     usual = {"asphalt": (1.5e9, 12e9), "base": (120e6, 600e6), "subgrade": (35e6, 200e6)}
     for layer, (low, high) in usual.items():
         middles = random.uniform(np.log(low), np.log(high), 1 + count // 200).repeat(200)[:count]
-        cases[:, model.index(f"{layer}.modulus")] = np.exp(random.normal(middles, 0.15))
+        cases[f"{layer}.modulus"][:] = np.exp(random.normal(middles, 0.15))
     return cases
 
 
-def survey(model: Model, cases: np.ndarray, seed: int = 0, bias: float = 0.0) -> pd.DataFrame:
+def survey(model: Model, cases: Cases, seed: int = 0, bias: float = 0.0) -> pd.DataFrame:
     """What an FWD would report for `cases`: noise, and a standing `bias` on each sensor."""
     random = np.random.default_rng([seed, 2])
     readings = model.forward()(cases) * random.normal(1, bias, len(model.sensors))
-    table = tabulate(model, cases, add_noise(model, readings, random), [model.index("load.force")])
+    table = tabulate(model, cases, add_noise(model, readings, random))
+    table = table.drop(columns=[RADIUS.column, DURATION.column], errors="ignore")
     table.insert(0, "station_m", 25.0 * np.arange(len(cases)))
     return table.round(1)
 
 
 def histories(
     count: int, seed: int = 0, memory: float = 0.0, **noise: Any
-) -> tuple[Model, np.ndarray, Measurements]:
+) -> tuple[Model, Cases, Survey]:
     """A viscoelastic road on rock: its model, true cases, and traces under a skewed pulse.
 
     The traces have each sensor's gain error and noise, which forgets over `memory` seconds.
@@ -85,13 +88,11 @@ def histories(
         "subgrade.thickness": (1.5, 7),
         "subgrade.damping": (0.01, 0.08),
     }.items():
-        cases[:, model.index(name)] = np.exp(random.uniform(np.log(low), np.log(high), count))
+        cases[name][:] = np.exp(random.uniform(np.log(low), np.log(high), count))
 
     time = np.arange(0, 0.08, 0.0005)
     load = 40e3 * np.sin(np.pi * np.clip((time - 0.004) / 0.032, 0, 1) ** 0.85) ** 2
-    values = {
-        p.name: cases[:, i] for i, p in enumerate(model.parameters) if p.unknown or p.uncertain
-    }
+    values = {parameter.name: cases[parameter.name] for parameter in model.varying()}
     table = simulate(model, values, history=True, pulse=(time, load))
     columns, sensor = [each.column for each in model.sensors], model.sensors[0]
     traces = table[columns].to_numpy().reshape(count, -1, len(columns))

@@ -43,7 +43,7 @@ def backcalc(
     """Find layer moduli from measurements, with intervals and a report."""
     from ... import datasets, inversion, surrogate
     from ...datasets.output.tables import write_table
-    from ...datasets.us_units import in_us_units
+    from ...datasets.readers.for_model import reading_options
 
     if output.is_file():
         raise datasets.InputError(f"{output} is a file. Give -o the name of a folder.")
@@ -51,7 +51,7 @@ def backcalc(
     for path in (*tables, output / "sections.csv"):
         refuse_inputs(path, *files, *filter(None, [reading.get("thickness")]))
     loaded = datasets.load_model(model)
-    options = (loaded.solver.reading_options(loaded) or {}) | reading
+    options = reading_options(loaded) | reading
     survey = datasets.read_measurements(*files, histories=history, **options)
     with progress() as advance:
         result = inversion.backcalculate(
@@ -69,20 +69,21 @@ def backcalc(
     for path in tables:
         with writing(path):
             result.write_table(path, us_units)
-    if result.sections is not None:
+    if (sections := result.tables(us_units).get("sections")) is not None:
         with writing(output / "sections.csv") as path:
-            write_table(in_us_units(result.sections) if us_units else result.sections, path)
+            write_table(sections, path)
     with writing(output / "report.html") as path:
         result.write_report(path, us_units)
 
     solved = result.solved
     console.print(
-        f"Solved {solved.sum():,} of {len(solved):,} rows with the {loaded.facts['solver']} solver."
+        f"Solved {solved.sum():,} of {len(solved):,} rows with the {loaded.solver.name} solver."
         + (f" Median RMS misfit {result.table['rms_pct'].median():.2f}%." if solved.any() else "")
     )
     print_table(result.summary(us_units))
     for flag, rows in result.flag_counts().head(_MOST_FLAGS).itertuples(index=False):
         console.print(f"{rows:>7,}  {flag}")
+    console.print(" ".join(result.origins), style="dim")
     for caution in result.cautions:
         console.print(caution, style="yellow")
     if not solved.any():

@@ -76,8 +76,16 @@ def _slab_parameters(
         planned = gauge.start[2]
         height = values.get(f"{gauge.name}.height", planned)
         shifts.append(values.get("sensors.shift", 0.0) + height - planned)
-    names = *slab.stiffnesses, FORCE.name, LOAD_X.name, LOAD_Y.name
-    return fem.SlabParameters(*(values[name] for name in names), arrays.asarray(shifts or 0.0))
+    concrete, bed, joint = (values[name] for name in slab.stiffnesses)
+    return fem.SlabParameters(
+        concrete_modulus=concrete,
+        reaction=bed,
+        joint_modulus=joint,
+        force=values[FORCE.name],
+        x=values[LOAD_X.name],
+        y=values[LOAD_Y.name],
+        gauge_shift=arrays.asarray(shifts or 0.0),
+    )
 
 
 def _range(parameter: Parameter, given: np.ndarray | None) -> np.ndarray:

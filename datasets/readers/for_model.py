@@ -1,0 +1,45 @@
+"""Reading measurements with a model at hand, which settles what a file leaves open."""
+
+from dataclasses import replace
+from typing import Any
+
+import pandas as pd
+
+from ..errors import InputError
+from ..model.model import Model
+from ..model.quantities import RADIUS
+from ..model.survey import Measurements, Survey
+from ..storage.files import PathLike
+from .reading import bare_survey, read_measurements
+
+
+def reading_options(model: Model) -> dict[str, Any]:
+    """What `model` tells `read_measurements`: its geometry, and the columns that are its own."""
+    own = [sensor for sensor in model.sensors if not sensor.in_basin]
+    own += [each.parameter for each in model.stand_ins]
+    if model.geophone_noise is None:
+        own += [parameter for parameter in model.parameters if not parameter.measured]
+    return {
+        "default_offsets": [sensor.offset for sensor in model.sensors if sensor.in_basin] or None,
+        "default_radius": model[RADIUS.name].value if RADIUS.name in model else None,
+        "keep": [each.column for each in own],
+    }
+
+
+def survey_for(
+    model: Model, source: Survey | Measurements | pd.DataFrame | PathLike, histories: bool = False
+) -> Survey:
+    """The survey in `source`, with its `histories` if asked, as `model` would have it read."""
+    if isinstance(source, Survey):
+        if not source.edited:
+            return source
+        if source.histories:
+            raise InputError(
+                f"The table of {source.source} was changed after it was read, so its rows may no "
+                "longer match its traces. Change the table of `read_samples`, and read that."
+            )
+    if isinstance(source, Survey | Measurements):
+        return replace(survey_for(model, source.table, histories), source=source.source)
+    if model.structure is None:  # a user's own function has no field format
+        return bare_survey(source)
+    return read_measurements(source, histories=histories, **reading_options(model))

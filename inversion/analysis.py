@@ -1,0 +1,83 @@
+"""Everything that a back-calculation found, in SI, before it is put into tables or words."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..datasets.model.model import Model
+from ..datasets.model.notices import DEFAULT, DEFAULT_SCATTER, Notices, Severity
+from ..datasets.model.survey import Survey
+from .checks.binding import ORIGIN
+from .design.assessment import Assessment
+from .fitting.quality import Quality
+from .posterior import Posterior
+from .road.review import Road
+
+
+@dataclass(frozen=True)
+class Analysis:
+    """The output of each step.
+
+    Attributes
+    ----------
+    survey, method
+        What was measured, and how it was fitted.
+    posterior
+        The estimates. Each of its stretches has the model that its rows were fitted with.
+    quality
+        The misfits.
+    notices
+        Every flag, caution, note and default.
+    road, assessment
+        For a layered pavement: its sections and rock, and its design values.
+    """
+
+    survey: Survey
+    method: str
+    posterior: Posterior
+    quality: Quality
+    notices: Notices
+    road: Road | None = None
+    assessment: Assessment | None = None
+
+    @property
+    def model(self) -> Model:
+        """The model as it was stated, with the survey's sensors. Rows on rock have another."""
+        return self.posterior.problem.model
+
+    @property
+    def solved(self) -> np.ndarray:
+        """Whether each row has an answer."""
+        return self.posterior.solved
+
+    @property
+    def cautions(self) -> list[str]:
+        """What the reader of the results must not miss, in words."""
+        return self.notices.sentences(Severity.CAUTION)
+
+    @property
+    def origins(self) -> list[str]:
+        """Where the load, the plate, the offsets, the pulse and the thicknesses came from."""
+        return self.notices.sentences(ORIGIN)
+
+    def assumptions(self) -> list[str]:
+        """Everything that the answers rest on, in words."""
+        model, said = self.model, []
+        defaults = {notice.subject: notice for notice in self.notices.of(DEFAULT)}
+        scatters = {notice.subject: notice for notice in self.notices.of(DEFAULT_SCATTER)}
+        for fact, value in model.facts.items():
+            if any(each.model.facts[fact] != value for each in self.posterior.stretches):
+                value += ", but rigid rock where that was adopted"
+            said.append(f"{fact}: {value}" + (" (default)" if defaults.pop(fact, None) else ""))
+        for parameter in model.parameters:
+            words, used = parameter.describe(), self.posterior.values(parameter.name)[self.solved]
+            if not parameter.unknown and (used != parameter.value).any():
+                ends = dict.fromkeys(map(parameter.unit.show, (used.min(), used.max())))
+                words = f"{' to '.join(ends)} from the measurements{parameter.describe_scatter()}"
+            if defaults.pop(parameter.name, None):
+                words += " (default)"
+            if scatter := scatters.get(parameter.name):
+                words += f" ({scatter.words} by default)"
+            said.append(f"{parameter.name}: {words}")
+        said += [f"{notice} (default)" for notice in defaults.values()]
+        return said + self.notices.sentences(Severity.NOTE)

@@ -1,0 +1,160 @@
+"""A back-calculated road as the design methods see it: layers, loads and basins, row by row."""
+
+import re
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from ...datasets.model.design import Design
+from ...datasets.model.notices import Notices
+from ...datasets.model.quantities import FORCE, RADIUS
+from ...datasets.model.structure import Stratum
+from ...datasets.model.survey import Survey
+from ...datasets.readers.matching import find_readings
+from ...fem import Layer
+from ..checks.repeats import SEATING
+from ..checks.screening import DEAD_SENSOR
+from ..posterior import Marginal, Posterior
+from ..road.review import Road
+from ..road.stiffness import DESIGN_FREQUENCY
+from .findings import Findings
+
+# The words by which a layer without a material is known, the most telling first.
+_MATERIAL_WORDS = {
+    "asphalt": r"asphalt\w*|bitum\w*|ac|hma|wma|sma|dbm|binder|wearing",
+    "cemented": r"cemented|lean|ctb|stabili[sz]ed|treated|soil cement",
+    "concrete": r"concrete|pcc|slab",
+    "subgrade": r"subgrade|soil",
+    "granular": r"granular|aggregate|crushed",
+    "rock": r"rock|bedrock|stiff layer",
+}
+
+
+@dataclass(frozen=True)
+class FittedRoad:
+    """Arrays have a row for each drop, in SI, and NaN where it has no value.
+
+    Attributes
+    ----------
+    survey, design
+        The measurements, and the settings of the design methods.
+    section
+        Each row's uniform section.
+    force, radius
+        The load, and its plate.
+    offsets, deflections
+        The geophones, and their sound readings as (row, sensor).
+    strata
+        The layers, each with the material that it is given or is known by its name to be.
+    layers
+        Their numbers, with a viscoelastic modulus at 25 Hz. The last has a thickness on rock.
+    estimates
+        For each layer, its modulus with its interval; None if that was not fitted.
+    present
+        (layer, row): whether the layer is there.
+    used
+        The rows that are solved, and are not seating drops.
+    """
+
+    survey: Survey
+    design: Design
+    section: np.ndarray
+    force: np.ndarray
+    radius: np.ndarray
+    offsets: np.ndarray
+    deflections: np.ndarray
+    strata: list[Stratum]
+    layers: list[Layer]
+    estimates: list[Marginal | None]
+    present: np.ndarray
+    used: np.ndarray
+
+    def having(self, material: str) -> list[int]:
+        """The places of the layers of this `material`."""
+        return [place for place, each in enumerate(self.strata) if each.material == material]
+
+    @property
+    def subgrade(self) -> int:
+        """The place of the first layer that is subgrade, or else of the last that is not rock."""
+        soft = [place for place, each in enumerate(self.strata) if each.material != "rock"]
+        return (self.having("subgrade") or soft[-1:] or [0])[0]
+
+    @property
+    def on_rock(self) -> bool:
+        """Whether any row has rock under it."""
+        return self.strata[-1].material == "rock" or np.isfinite(self.layers[-1].thickness).any()
+
+    def depth_of(self, place: int) -> np.ndarray:
+        """The depth (m) to the top of the layer at `place`."""
+        return sum((layer.thickness for layer in self.layers[:place]), np.zeros(len(self.force)))
+
+    def layouts(self) -> list[tuple[np.ndarray, np.ndarray]]:
+        """Masks of the rows and of the working sensors, for each set of files that share them."""
+        file = self.survey.places.files()
+        working = pd.DataFrame(np.isfinite(self.deflections)).groupby(file).any().to_numpy()
+        working = working | ~working.any(axis=1, keepdims=True)
+        sets, kind = np.unique(working, axis=0, return_inverse=True)
+        return [(kind[file] == place, each) for place, each in enumerate(sets)]
+
+    def radial(self, sensors: np.ndarray | None = None) -> tuple[np.ndarray, np.ndarray]:
+        """Rising distances of the masked `sensors`, and their deflections. Ahead is preferred."""
+        order = np.argsort(self.offsets < 0, kind="stable")
+        order = order if sensors is None else order[sensors[order]]
+        distances, first = np.unique(np.abs(self.offsets[order]).round(4), return_index=True)
+        return distances, self.deflections[:, order[first]]
+
+
+def gather(
+    survey: Survey, posterior: Posterior, road: Road, notices: Notices, findings: Findings
+) -> FittedRoad:
+    """The `road` with the numbers of its `posterior`, less the readings that `notices` fault."""
+    problem, strata = posterior.problem, road.pavement.strata
+    layers, estimates = [], []
+    for stratum in strata:
+        name = stratum.parameter("modulus")
+        estimate, modulus = posterior.marginals.get(name), posterior.values(name)
+        if stratum.viscoelastic:
+            estimate = road.dynamic_moduli[stratum][DESIGN_FREQUENCY]
+            # A layer that a row lacks is too thin for its modulus to count, but it needs one.
+            modulus = np.where(problem.lacks(stratum.name), modulus, estimate.value)
+        poisson, thickness = (
+            posterior.values(stratum.parameter(k)) for k in ("poisson", "thickness")
+        )
+        layers.append(Layer(modulus, poisson, thickness, bond=0.0 if stratum.slipping else None))
+        estimates.append(estimate)
+
+    geophones = [sensor for sensor in problem.model.sensors if sensor.in_basin]
+    deflections = np.empty((len(survey), len(geophones)))
+    for place, sensor in enumerate(geophones):
+        readings = np.asarray(find_readings(survey, sensor))
+        dead = notices.of(DEAD_SENSOR, subject=sensor.column).mask(len(survey))
+        deflections[:, place] = np.where(~dead & (readings > 0), readings, np.nan)
+    return FittedRoad(
+        survey=survey,
+        design=problem.model.design,
+        section=road.section,
+        force=posterior.values(FORCE.name),
+        radius=posterior.values(RADIUS.name),
+        offsets=np.array([sensor.offset for sensor in geophones]),
+        deflections=deflections,
+        strata=[_with_material(stratum, findings) for stratum in strata],
+        layers=layers,
+        estimates=estimates,
+        present=np.array([~problem.lacks(stratum.name) for stratum in strata]),
+        used=posterior.solved & ~notices.of(SEATING).mask(len(survey)),
+    )
+
+
+def _with_material(stratum: Stratum, findings: Findings) -> Stratum:
+    """The layer, with the material that its name tells if it has none."""
+    if stratum.material:
+        return stratum
+    words = " ".join(re.findall(r"[^\W\d_]+", stratum.name.lower()))
+    found = (name for name, known in _MATERIAL_WORDS.items() if re.search(rf"\b({known})\b", words))
+    material = next(found, None)
+    if material and material != stratum.name.lower():
+        findings.note(f"{stratum.name} has no material. By its name, it counts as {material}.")
+    elif material in ("asphalt", "concrete"):
+        findings.note(f"The layer named {stratum.name} counts as {material}, by its name.")
+    return replace(stratum, material=material)

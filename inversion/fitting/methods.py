@@ -1,0 +1,93 @@
+"""The three ways to a posterior: the solver alone, a network alone, or a network refined."""
+
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from ...datasets.errors import InputError, option
+from ...datasets.model.model import Model
+from ...datasets.model.notices import Code, Notices, Severity
+from ...datasets.synthetic.generation import Progress
+from ...surrogate.network.inverse import Network
+from ..posterior import Stretch
+from ..problem import Problem
+from .default_network import default_network
+from .guesses import OTHER_VALUE, Guesses, guess
+from .solving import solve
+
+METHODS = ("hybrid", "solver", "network")
+
+NETWORK = Code("network", Severity.NOTE)
+OTHER_ERRORS = Code("network of other errors", Severity.CAUTION)
+OUTSIDE = Code(
+    "outside the training range",
+    Severity.FLAG,
+    "The network never saw such readings. Only a refined fit holds.",
+)
+
+
+def fit(
+    problem: Problem,
+    method: str,
+    network: Network | None,
+    notices: Notices,
+    progress: Progress | None = None,
+) -> Stretch:
+    """Solve `problem` by one of `METHODS`. Without a `network`, the default one is used."""
+    report = progress and partial(progress, "Fitting")
+    if method == "solver" or not problem.posed.any():
+        return solve(problem, progress=report)
+    if network:
+        notices.add(NETWORK, f"The network is {network.schema.source}.")
+    network = network or default_network(problem, progress)
+    guesses = guess(network, problem)
+    if method == "network":
+        return _as_guessed(problem, network, guesses, notices)
+    if guesses.refusals:
+        refused, reason = guesses.refusals.mask(len(problem)).sum(), guesses.refusals[0].words
+        notices.add(NETWORK, f"{refused:,} rows started from the solver, since {reason}.")
+    notices.add(OUTSIDE, rows=guesses.outside)
+    return solve(problem, guesses.shares, progress=report)
+
+
+def _as_guessed(problem: Problem, network: Network, guesses: Guesses, notices: Notices) -> Stretch:
+    """The network's own estimates and, if they can be trusted, its own intervals."""
+    model, targets = problem.model, [target.name for target in network.task.targets]
+    if lacking := [unknown.name for unknown in model.unknowns if unknown.name not in targets]:
+        raise InputError(
+            f"{network.schema.source} does not estimate {', '.join(lacking)}, which "
+            f"{model.source} leaves unknown. Give that a value, or train a network for it."
+        )
+    notices += guesses.refusals
+    notices.add(OUTSIDE, rows=guesses.outside | guesses.refusals.of(OTHER_VALUE).mask(len(problem)))
+    problem = problem.without(guesses.refusals.mask(len(problem)))
+    judged = solve(problem, guesses.shares, refined=False)
+    if not _has_same_errors(network, model):
+        notices.add(
+            OTHER_ERRORS,
+            "The network was not trained with this model's noise and scatter, so its own "
+            "intervals would mislead. These are the solver's, around its estimates. Train "
+            f"it on this model with noise, or use {option('method', 'hybrid')}.",
+        )
+        return judged
+    # A network does not seek the least misfit, so χ² says nothing of its fit.
+    rows = judged.rows
+    return replace(
+        judged, low=guesses.low[rows], high=guesses.high[rows], chance=np.ones(len(rows))
+    )
+
+
+def _has_same_errors(network: Network, model: Model) -> bool:
+    """Whether the network was trained with the noise and the scatter that `model` states."""
+    sensors = [
+        (own.relative_noise, own.absolute_noise) == (other.relative_noise, other.absolute_noise)
+        for own in network.schema.sensors
+        for other in filter(own.same_as, model.sensors)
+    ]
+    scatters = [
+        (own.cov, own.sd) == (model[own.name].cov, model[own.name].sd)
+        for own in network.schema.parameters
+        if not model[own.name].unknown
+    ]
+    return network.settings["noise"] and all(sensors + scatters)

@@ -1,0 +1,72 @@
+"""The scatter of the back-calculation's estimates: predicted, or measured on simulated tests.
+
+`cases` hold the true values, with one for each drop. Scatter is in shares of the unknowns' ranges.
+"""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from ...datasets.model.cases import Cases
+from ...datasets.model.model import Forward, Model
+from ...datasets.synthetic.noise import add_noise
+from ...datasets.synthetic.sampling import quantile
+from ..fitting.solving import solve
+from ..posterior import Posterior, is_loose
+from ..problem import Problem
+from ..thresholds import FitLimits
+
+# A fit is linear if this many standard deviations stay in range, and would not count as loose.
+_LINEAR_REACH = 2.5
+
+
+class Prediction(NamedTuple):
+    """The standard deviation `sd`, and the `low` and `high` of the interval, as (layout, unknown)."""
+
+    sd: np.ndarray
+    low: np.ndarray
+    high: np.ndarray
+
+
+def predict(
+    model: Model, forward: Forward, cases: Cases, used: np.ndarray | None = None
+) -> Prediction:
+    """What the back-calculation says of exact readings, for each layout of the test.
+
+    `used` is (layout, drop, sensor): which readings each takes. By default, one takes them all.
+    """
+    exact = forward(cases)
+    used = np.ones((1, *exact.shape), bool) if used is None else used
+    layouts, drops = np.nonzero(used.any(axis=2))
+    measured = np.where(used[layouts, drops], exact[drops], np.nan)
+    problem = Problem(model, cases.take(drops), measured, fits=layouts)
+    judged = solve(problem, model.to_shares(problem.cases), refined=False, forward=forward)
+    found = Posterior(problem, (judged,)).by_row(lambda s: np.stack([s.sd, s.low, s.high], axis=1))
+    first_drops = np.unique(layouts, return_index=True)[1]
+    return Prediction(*found[first_drops].swapaxes(0, 1))
+
+
+def is_linear(model: Model, cases: Cases, sd: np.ndarray) -> bool:
+    """Whether the predicted `sd` holds. One loose or hemmed-in unknown upsets all the others."""
+    room, reach = 0.5 - abs(model.to_shares(cases)[0] - 0.5), _LINEAR_REACH * sd
+    loose = (is_loose(p, own, FitLimits()) for p, own in zip(model.unknowns, reach, strict=True))
+    return bool((reach < room).all()) and not any(loose)
+
+
+def monte_carlo_sd(
+    model: Model, forward: Forward, cases: Cases, count: int, seed: int
+) -> np.ndarray:
+    """Each unknown's scatter in `count` simulated tests, each with its own noise and true values."""
+    random, drops = np.random.default_rng(seed), len(cases)
+    assumed, true = cases.repeated(count), cases.repeated(count)
+    for parameter in (each for each in model.parameters if each.uncertain):
+        # Each drop has its own error of load; all share the pavement's.
+        chances = random.random((count, drops if parameter.of_load else 1))
+        for drop, chance in enumerate(np.broadcast_to(chances, (count, drops)).T):
+            stated = replace(parameter, value=cases[parameter.name][drop])
+            true[parameter.name][:, drop] = quantile(stated, chance)
+    measured = add_noise(model, forward(true.flat()), random)
+    problem = Problem(model, assumed.flat(), measured, fits=np.arange(count).repeat(drops))
+    fitted = solve(problem, forward=forward)
+    return fitted.shares[fitted.rows % drops == 0].std(axis=0, ddof=1)
