@@ -13,6 +13,7 @@ import pandas as pd
 SAME_LOAD = 0.1
 # A longer pause between two drops at a point ends a visit.
 _LONGEST_PAUSE = np.timedelta64(3, "h")
+_NO_TIME = np.datetime64("NaT", "ms")
 
 
 @dataclass(frozen=True)
@@ -32,6 +33,26 @@ class Times:
     instant: np.ndarray
     day: np.ndarray
     hour: np.ndarray
+
+    @staticmethod
+    def joined(parts: list["Times | None"], counts: list[int]) -> "Times | None":
+        """The rows of all `parts`, which have `counts` rows each, one after another."""
+        if not any(parts):
+            return None
+        filled = [
+            part or Times(np.full(n, _NO_TIME), np.full(n, -1), np.full(n, np.nan))
+            for part, n in zip(parts, counts, strict=True)
+        ]
+        instant = np.concatenate([part.instant for part in filled])
+        own_day = np.concatenate([part.day for part in filled])
+        # A date that could be either of two is known to be the same only within its own part.
+        unsure, source = np.isnat(instant), np.repeat(np.arange(len(parts)), counts)
+        date = instant.astype("datetime64[D]").astype(np.int64)
+        day = number_alike(
+            len(instant), date, np.where(unsure, source, 0), np.where(unsure, own_day, 0)
+        )
+        hour = np.concatenate([part.hour for part in filled])
+        return Times(instant, np.where(own_day < 0, -1, day), hour)
 
 
 @dataclass(frozen=True)
@@ -91,11 +112,7 @@ class Places:
         People write a label once for many rows, so a blank repeats its file's nearest one above.
         """
         files = self.files()
-        labels = [
-            pd.Series(each, dtype=object).groupby(files).ffill().groupby(files).bfill().to_numpy()
-            for each in (self.feature, self.lane, self.direction)
-            if each is not None
-        ]
+        labels = [_filled(each, files) for each in (self.feature, self.lane, self.direction)]
         return number_alike(self.count, files, *labels)
 
     def points(self) -> np.ndarray:
@@ -110,11 +127,12 @@ class Places:
         """A number that tells the visits to a row's point apart, from zero.
 
         Another visit shows in its label, its time, or in drop numbers that start again at the same
-        `force` (N). Nothing else about the order of the rows plays a part.
+        `force` (N). A blank label or time repeats the test's nearest one above. Nothing else about
+        the order of the rows plays a part.
         """
         points = self.points()
         test = number_alike(self.count, points, self.joint)
-        visit = number_alike(self.count, test, self.visit, _sessions(test, times))
+        visit = number_alike(self.count, test, _filled(self.visit, test), _sessions(test, times))
         if self.drop is not None:
             levels = None if force is None else load_levels_within(visit, force)
             numbered = pd.Series(number_alike(self.count, visit, self.drop, levels))
@@ -163,6 +181,14 @@ def load_levels_within(groups: np.ndarray, force: np.ndarray) -> np.ndarray:
     return levels
 
 
+def _filled(labels: np.ndarray | None, groups: np.ndarray) -> np.ndarray | None:
+    """A number for each label. A blank has that of its group's nearest above, or else below."""
+    if labels is None:
+        return None
+    codes = pd.Series(pd.factorize(labels)[0])
+    return codes.mask(codes < 0).groupby(groups).ffill().groupby(groups).bfill().to_numpy()
+
+
 def _sessions(tests: np.ndarray, times: Times | None) -> np.ndarray | None:
     """A number that changes, among the rows of a test, after a long pause or on another date."""
     if times is None:
@@ -170,4 +196,5 @@ def _sessions(tests: np.ndarray, times: Times | None) -> np.ndarray | None:
     order = np.lexsort((times.instant, tests))
     sessions = np.empty(len(tests), int)
     sessions[order] = np.cumsum(np.r_[0, np.diff(times.instant[order]) > _LONGEST_PAUSE])
-    return np.where(np.isnat(times.instant), -2 - times.day, sessions)
+    sessions = np.where(np.isnat(times.instant), -1 - times.day, sessions)
+    return _filled(np.where(times.day < 0, np.nan, sessions), tests)

@@ -15,11 +15,14 @@ from .quantities import FORCE, RADIUS
 from .sensors import Sensor
 from .units import unit
 
+# The heading under which a table shows each row's flags.
+PROBLEM = "problem"
 # The labels that come before and after the chainage, at the left of a tidy table.
-_BEFORE_CHAINAGE = ("file", "case", "event", "station")
+_BEFORE_CHAINAGE = ("case", "event", "station")
 _AFTER_CHAINAGE = ("lane", "drop", "time")
 # A change of units leaves rounding error in the digits past these.
 _DECIMALS = 9
+_NEVER_CONVERTED = ("number", "angle")
 
 
 @dataclass(frozen=True)
@@ -86,6 +89,8 @@ class Survey:
         An entry for each row, if traces were asked for.
     notices
         What was understood and assumed, and what is wrong with any row.
+    order
+        Headings that a table shows first, in this order, where the usual order does not serve.
     """
 
     source: str
@@ -98,6 +103,7 @@ class Survey:
     times: Times | None = None
     histories: tuple[History | None, ...] = ()
     notices: Notices = field(default_factory=Notices)
+    order: tuple[str, ...] = ()
 
     def __len__(self) -> int:
         return self.places.count
@@ -140,13 +146,21 @@ class Survey:
 
     def tidy_table(self) -> pd.DataFrame:
         """A fresh copy of `table`."""
-        cells = by_heading(self.columns())
-        for column in self.columns():
-            if column.unit.symbol:
+        columns = self.columns()
+        cells = by_heading(columns)
+        for column in columns:
+            if column.unit.dimension not in _NEVER_CONVERTED:
                 cells[column.heading()] = cells[column.heading()].round(_DECIMALS)
-        if (problems := self.notices.by_row(len(self))).any():
-            cells["problem"] = problems
-        return pd.DataFrame(cells)
+        if self._is_flagged():
+            cells[PROBLEM] = self.notices.by_row(len(self))
+        return pd.DataFrame({heading: cells[heading] for heading in self.headings()})
+
+    def headings(self) -> tuple[str, ...]:
+        """The headings of `table`, in order."""
+        headings = [column.heading() for column in self.columns()]
+        if self._is_flagged():
+            headings.append(PROBLEM)
+        return tuple(sorted(headings, key=self._rank))
 
     def columns(self) -> list[Column]:
         """Everything in the survey: labels, the load, readings, conditions and the user's own."""
@@ -161,4 +175,11 @@ class Survey:
         columns += [own.pop(name) for name in _AFTER_CHAINAGE if name in own]
         columns += [recorded.pop(each.name) for each in (FORCE, RADIUS) if each.name in recorded]
         columns += map(Column.of_sensor, self.sensors, self.readings.T)
-        return [*columns, *recorded.values(), *own.values()]
+        columns += [*recorded.values(), *own.values()]
+        return sorted(columns, key=lambda column: self._rank(column.heading()))
+
+    def _rank(self, heading: str) -> int:
+        return self.order.index(heading) if heading in self.order else len(self.order)
+
+    def _is_flagged(self) -> bool:
+        return bool(self.notices.of(Severity.FLAG, Severity.REJECTION))
