@@ -1,6 +1,7 @@
 from .errors import InputError as InputError
 from .model.model import Model as Model
 from .model.survey import Measurements as Measurements
+from .model.survey import Survey as Survey
 from .readers import read_measurements as read_measurements
 from .solvers.function import function_model as function_model
 from .solvers.loading import load_model as load_model

@@ -1,20 +1,24 @@
 """Tables in US customary units."""
 
+import re
+
 import pandas as pd
 
-from .model.survey import Measurements
+from .model.columns import us_name
 from .model.units import US_CUSTOMARY, unit, us_unit
+
+_DEFLECTION = re.compile(r"d(-?\d+(?:\.\d+)?)_um")
 
 
 def in_us_units(frame: pd.DataFrame) -> pd.DataFrame:
     """The table with each numeric column converted and renamed by the unit that ends its name.
 
-    A column whose new name is already taken stays as it is.
+    `frame` is any table, and is left as it is. The offset in a name such as `d304.8_um` is
+    converted too. A column whose new name is already taken stays as it is.
 
     >>> list(in_us_units(pd.DataFrame({"d304.8_um": [254.0], "load_kn": [40.0], "drop": [1]})))
     ['d12in_mil', 'load_lbf', 'drop']
     """
-    offsets, inch = Measurements(frame).offsets, unit("in")
     converted, names = frame.copy(deep=False), list(frame.columns)
     for place, (name, values) in enumerate(frame.items()):
         metric = next(
@@ -23,8 +27,8 @@ def in_us_units(frame: pd.DataFrame) -> pd.DataFrame:
         if metric is None or values.dtype.kind not in "fiu":
             continue
         stem, target = name.removesuffix(metric.suffix), us_unit(metric)
-        if name in offsets:
-            stem = f"d{round(inch.from_si(offsets[name]), 3):g}in"
+        if deflection := _DEFLECTION.fullmatch(name):
+            stem = us_name(float(deflection[1]) / 1000)
         if stem + target.suffix not in names:
             names[place] = stem + target.suffix
             converted.isetitem(place, target.from_si(metric.to_si(values)))

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from ..errors import InputError
+from ..errors import InputError, option
 from ..model.units import Unit, lookup_unit
 from ..storage.files import PathLike
 
@@ -86,18 +86,13 @@ class ReadOptions:
             self.unit(name)
         for name in ("radius", "gauge_factor", "event_threshold"):
             if (value := getattr(self, name)) is not None and not 0 < value < np.inf:
-                raise InputError(f"{flag(name)} must be more than zero.")
+                raise InputError(f"{option(name)} must be more than zero.")
 
-    def unit(self, option: str) -> Unit | None:
-        """The unit that an option such as `load_unit` gives, if it is set."""
-        text = getattr(self, option)
+    def unit(self, name: str) -> Unit | None:
+        """The unit that the option `name`, such as "load_unit", gives if it is set."""
+        text = getattr(self, name)
         found = lookup_unit(text) if text else None
-        if text and (found is None or found.dimension not in _DIMENSIONS[option]):
-            wanted = " or ".join(_DIMENSIONS[option])
-            raise InputError(f'{flag(option)}: "{text}" is not a unit of {wanted}. Give one.')
+        if text and (found is None or found.dimension not in _DIMENSIONS[name]):
+            wanted = " or ".join(_DIMENSIONS[name])
+            raise InputError(f'{option(name)}: "{text}" is not a unit of {wanted}. Give one.')
         return found
-
-
-def flag(option: str) -> str:
-    """An option as it is typed on the command line."""
-    return "--" + option.replace("_", "-")

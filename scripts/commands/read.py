@@ -12,6 +12,7 @@ import typer
 from .terminal import console, writing
 
 _FILES, _FIBRES = "Reading measurements", "Reading FBG logs"
+_LISTED_PROBLEMS = 5
 
 
 def _option(text: str, metavar: str, panel: str = _FILES) -> Any:
@@ -152,14 +153,15 @@ def read(
 
     survey = (read_samples if history else read_measurements)(*files, **reading)
     table = survey.table
-    console.print(f"{survey.source}: {survey.format}, {len(table):,} row{'s' * (len(table) != 1)}")
+    rows = "1 row" if len(table) == 1 else f"{len(table):,} rows"
+    console.print(f"{survey.source}: {survey.format}, {rows}")
     console.print(f"Columns: {', '.join(table.columns)}")
     for note in survey.notes:
         console.print(note)
-    problems = [problem for problem in table.get("problem", ()) if problem]
+    problems = [problem for problem in survey.notices.by_row(len(table)) if problem]
     if problems:
         console.print(f"Rows with a problem: {len(problems):,}")
-        for problem in problems[:5]:
+        for problem in problems[:_LISTED_PROBLEMS]:
             console.print(f"  {problem}")
     if output is None:
         console.print(table.head().to_string(index=False, max_cols=14))

@@ -113,7 +113,7 @@ def test_an_fbgs_log_needs_its_unit_and_reports_error_flags(saved):
         for row in range(6)
     )
     path = saved("Date\tTime\tLinenumber\tError status\tW-1\n" + "".join(rows))
-    with pytest.raises(InputError, match="--strain-unit"):
+    with pytest.raises(InputError, match="`strain_unit"):
         read_samples(path)
     series = read_samples(path, strain_unit="ue", gauges={"W-1": "S1"}).table
     assert_allclose(series[["time_s", "S1_ue"]].T, [np.arange(6) / 2, 100.5 + np.arange(6)])
@@ -125,9 +125,9 @@ def test_an_fbgs_log_needs_its_unit_and_reports_error_flags(saved):
     [
         ({"gauges": ["S1"]}, "1 names for 3 gratings"),
         ({"gauges": {"WL9": "S1"}}, "WL9, which is not here"),
-        ({"temperature_gauge": "T"}, "--temperature-gauge"),
-        ({"zero": (50, 60)}, "--zero"),
-        ({"event_threshold": 1e-3}, "--event-threshold"),
+        ({"temperature_gauge": "T"}, "`temperature_gauge"),
+        ({"zero": (50, 60)}, "`zero"),
+        ({"event_threshold": 1e-3}, "`event_threshold"),
     ],
 )
 def test_options_that_do_not_suit_the_log_are_named(saved, options, mend):

@@ -39,11 +39,11 @@ def test_real_fwd_files_give_their_first_drop(field, name, options, rows, first)
 @pytest.mark.parametrize(
     ("name", "mend"),
     [
-        ("jils.DAT", "--offsets"),
-        ("heavydyn-export.F25", "--station-unit"),
-        ("heavydyn-export.pdx", r"(?s)--station-unit.*--radius.*--load-unit \(kPa"),
+        ("jils.DAT", "`offsets"),
+        ("heavydyn-export.F25", "`station_unit"),
+        ("heavydyn-export.pdx", r"(?s)`station_unit.*`radius.*`load_unit` \(kPa"),
         ("heavydyn-export-malformed-r80.fwd", "R80"),
-        ("riohtrack.csv", "--offset-unit"),
+        ("riohtrack.csv", "`offset_unit"),
     ],
 )
 def test_real_files_that_are_incomplete_or_wrong_name_the_mend(field, name, mend):

@@ -90,12 +90,12 @@ def test_histories_are_si_and_downward_positive_and_survive_the_long_form(name, 
 def test_a_bare_table_of_traces_needs_its_units_and_offsets(read):
     rows = np.column_stack([samples.TIME, np.outer(samples.PULSE, [9000, -12, -8])])
     text = "Time,Force,D1,D2\n" + "".join(samples.joined(row, ".5f") + "\n" for row in rows)
-    with pytest.raises(InputError, match=r"(?s)--load-unit.*--deflection-unit.*--offsets"):
+    with pytest.raises(InputError, match=r"(?s)`load_unit.*`deflection_unit.*`offsets"):
         read(text)
     options = {"load_unit": "lbf", "deflection_unit": "mil", "offsets": [0, 0.3]}
-    with pytest.raises(InputError, match="--time-unit"):
+    with pytest.raises(InputError, match="`time_unit"):
         read(text, histories=True, **options)
-    with pytest.raises(InputError, match=r"not believable.*--time-unit"):
+    with pytest.raises(InputError, match=r"not believable.*`time_unit"):
         read(text, time_unit="ms", **options)
     table = read(text, time_unit="s", **options).table
     expected = [[40.034, 304.8, 203.2, 30]]
@@ -209,6 +209,6 @@ def test_a_machines_file_that_stops_within_a_drop_is_refused_unless_asked_for(tm
     head = "5001,25.80,1,40,3,1\n5010" + ",0" * 12 + "\n5020,150,0,300,900\n"
     station = "5301,0,1,3,2,100,1,1,R1,2024,05,03,09,00\n"
     path.write_text(f"{head}{station}1,566,400.0,300.0,150.0\n2,566,401.0,30")
-    with pytest.raises(InputError, match=r"cut\.f25 is cut off in line 6.*--partial"):
+    with pytest.raises(InputError, match=r"cut\.f25 is cut off in line 6.*`partial"):
         read_measurements(path)
     assert read_measurements(path, partial=True).table["d0_um"].notna().tolist() == [True, False]

@@ -153,6 +153,6 @@ def test_a_cover_sheet_is_passed_over_and_two_of_data_need_a_choice(folder):
     write_workbook({"Cover": cover, "North": data}, folder / "b.xlsx")
     assert read_table(folder / "b.xlsx")["a"].tolist() == [1.234, 2.345]
     write_workbook({"North": data, "South": 2 * data}, folder / "b.xlsx")
-    with pytest.raises(InputError, match=r"North, South.*--sheet"):
+    with pytest.raises(InputError, match=r"North, South.*`sheet"):
         read_table(folder / "b.xlsx")
     assert read_table(folder / "b.xlsx", "south")["a"].tolist() == [2.468, 4.69]

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import dataclass
 from itertools import zip_longest
 from statistics import median_high
 from typing import Any
@@ -10,17 +11,37 @@ import numpy as np
 import pandas as pd
 
 from ...errors import InputError
-from ...model.units import lookup_unit
+from ...model.units import Unit, lookup_unit
 from ...storage.files import PathLike
 from .grids import SAMPLE_ROWS, Grid, read_grid
-from .numerals import first_ambiguous, is_number, looks_cut, parse_numbers, proven_marks
+from .numerals import (
+    first_ambiguous,
+    is_number,
+    looks_cut,
+    marked_cut_off,
+    parse_numbers,
+    proven_marks,
+)
 
-CUT_OFF = " (cut off)"
-MISALIGNED = " (in a row with too many cells)"
 # Text that a spreadsheet would run as a formula is written to CSV behind an apostrophe.
 FORMULA = re.compile(r"'*[=+\-@\t\r]")
 # Leading zeros, or more digits than a float holds, make an identifier.
 _IDENTIFIER = re.compile(r"\n(?:0\d+|\d{16,})\n")
+# A column is text if one of this many first cells is, which saves parsing the rest.
+_TRIAL_CELLS = 20
+# Floats are whole up to here.
+_LARGEST_INTEGER = 1e15
+# The header follows a line of the title within this many rows.
+_TITLE_ROWS = 20
+
+
+@dataclass(frozen=True)
+class Table:
+    """A `frame` from `source`. `cut_off` names the column whose last cell has lost digits."""
+
+    frame: pd.DataFrame
+    source: str
+    cut_off: str | None = None
 
 
 def read_table(path: PathLike, sheet: str | None = None) -> pd.DataFrame:
@@ -30,7 +51,7 @@ def read_table(path: PathLike, sheet: str | None = None) -> pd.DataFrame:
     what it can of it. Units on a row of their own join the names, as in `Load (kN)`. A number
     that was cut off or pushed out of its column is kept as text that says so.
     """
-    return grid_table(read_grid(path, sheet))
+    return grid_table(read_grid(path, sheet)).frame
 
 
 def to_numbers(column: pd.Series) -> tuple[np.ndarray, np.ndarray]:
@@ -51,7 +72,15 @@ def to_numbers(column: pd.Series) -> tuple[np.ndarray, np.ndarray]:
     return parse_numbers(cells, mark)
 
 
-def grid_table(grid: Grid) -> pd.DataFrame:
+def without_unit(column: pd.Series, found: Unit | None) -> pd.Series:
+    """A column whose cells no longer repeat its unit, as `50 kN` does under `Load (kN)`."""
+    if found is None or pd.api.types.is_numeric_dtype(column):
+        return column
+    symbols = "|".join(map(re.escape, {found.symbol, found.label}))
+    return column.replace(rf"(?i)(?<=\d) *(?:{symbols})$", "", regex=True)
+
+
+def grid_table(grid: Grid) -> Table:
     """The table in `grid`, below whatever title it has. See `read_table`."""
     start = find_header(grid.rows)
     if start is None:
@@ -69,6 +98,8 @@ def grid_table(grid: Grid) -> pd.DataFrame:
     rows, lines = _body(grid, start + len(heading), heading)
     if not rows:
         raise InputError(f"{grid.source}: there are no rows below the header. Export it again.")
+    ends_in_row = grid.open_ended and lines[-1] == grid.lines[-1]
+    cut_cell = _mark_cut_cell(rows, len(names)) if ends_in_row else None
 
     columns = list(zip_longest(*rows, fillvalue=""))
     columns += [("",) * len(rows)] * (len(names) - len(columns))
@@ -85,15 +116,24 @@ def grid_table(grid: Grid) -> pd.DataFrame:
     usual = "," if grid.separator == ";" else "."
 
     data: dict[str, Any] = {}
+    cut_off = None
     for index, (name, cells, text) in enumerate(zip(names, columns, texts, strict=True)):
         if name or text.strip():
             name = (_unguard(name) if grid.separator else name) or f"column {index + 1}"
             while name in data:
                 name += " (again)"
             data[name] = _typed(cells, text, _decimal_mark(text, marks[index], decimal, usual))
+            if index == cut_cell:
+                cut_off = name
     table = pd.DataFrame(data, index=pd.Index(lines, name="line"))
     table.attrs.update(source=grid.source, decimal=decimal, usual_decimal=usual)
-    return table
+    return Table(table, grid.source, cut_off)
+
+
+def header_names(grid: Grid) -> list[str]:
+    """The cells of the row that names the columns of `grid`, if there is one."""
+    header = find_header(grid.rows)
+    return [] if header is None else [name.strip() for name in grid.rows[header]]
 
 
 def find_header(rows: Sequence[Sequence[str]]) -> int | None:
@@ -110,7 +150,7 @@ def find_header(rows: Sequence[Sequence[str]]) -> int | None:
         beaten = width - (header is not None and numbers[header] > 0)
         titled = any(
             len(cells[later]) > max(beaten, len(row)) and not numbers[later]
-            for later in range(index + 1, min(index + 20, len(cells)))
+            for later in range(index + 1, min(index + _TITLE_ROWS, len(cells)))
         )
         if numbers[index] and not titled and min(width, len(row)) > usual_width / 2:
             break
@@ -140,20 +180,30 @@ def _body(grid: Grid, start: int, heading: list[list[str]]) -> tuple[list[list[s
             extra = [cell for cell in row[width:] if cell.strip()]
             row = row[:width]
             if extra and is_number(extra[-1].strip()):
-                row = [cell + MISALIGNED if is_number(cell.strip()) else cell for cell in row]
+                row = [_marked_misaligned(cell) for cell in row]
             elif extra and not is_number(row[-1].strip()):
                 row[-1] = f"{grid.separator} ".join([row[-1], *extra])
         rows.append(row)
         lines.append(line)
-    if grid.open_ended and rows and lines[-1] == grid.lines[-1]:
-        last, above = rows[-1], rows[-SAMPLE_ROWS:-1]
-        short = len(last) < min(map(len, above), default=width)
-        earlier = [row[len(last) - 1] for row in above if len(row) >= len(last)]
-        if (short and (last[-1].strip() in ("", "-") or is_number(last[-1].strip()))) or looks_cut(
-            last[-1], earlier
-        ):
-            rows[-1] = [*last[:-1], last[-1].strip() + CUT_OFF]
     return rows, lines
+
+
+def _marked_misaligned(cell: str) -> str:
+    """A number that may belong to another column, as text that says so."""
+    return f"{cell} (in a row with too many cells)" if is_number(cell.strip()) else cell
+
+
+def _mark_cut_cell(rows: list[list[str]], width: int) -> int | None:
+    """The place in its row of the file's last cell, if that has lost digits."""
+    *above, last = rows[-SAMPLE_ROWS:]
+    place, cell = len(last) - 1, last[-1].strip()
+    short_row = len(last) < min(map(len, above), default=width)
+    begins_number = cell in ("", "-") or is_number(cell)
+    earlier = [row[place] for row in above if len(row) > place]
+    if not ((short_row and begins_number) or looks_cut(cell, earlier)):
+        return None
+    rows[-1] = [*last[:-1], marked_cut_off(cell)]
+    return place
 
 
 def _is_remark(row: Sequence[str]) -> bool:
@@ -169,11 +219,12 @@ def _decimal_mark(lines: str, proven: set[str], in_file: str | None, usual: str)
 
 def _typed(cells: Sequence[str], lines: str, mark: str | None) -> Any:
     """A column as integers, floats or text."""
-    if mark and not parse_numbers(cells[:20], mark)[1].any():
+    if mark and not parse_numbers(cells[:_TRIAL_CELLS], mark)[1].any():
         values, unreadable = parse_numbers(cells, mark)
         if not unreadable.any() and not _IDENTIFIER.search(f"\n{lines}\n"):
             whole = mark not in lines and (values == np.round(values)).all()
-            return values.astype(np.int64) if whole and np.abs(values).max() < 1e15 else values
+            exact = whole and np.abs(values).max() < _LARGEST_INTEGER
+            return values.astype(np.int64) if exact else values
     return [cell or None for cell in cells]
 
 

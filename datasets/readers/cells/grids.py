@@ -9,14 +9,18 @@ import zlib
 from dataclasses import dataclass
 from typing import Any
 
-from ...errors import InputError, suggest
+from ...errors import InputError, option, suggest
 from ...storage.files import PathLike, decode, read_bytes
 from .numerals import is_number
 
 LIMIT_MB = 200
 MAX_COLUMNS = 5000
 SAMPLE_ROWS = 300
-WORKBOOK_SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+_MOST_CELLS = 50_000_000
+# A cover sheet or a page of notes has under this share of the numbers in a table of data.
+_COVER_SHARE = 0.2
+ZIP_SIGNATURE = b"PK\x03\x04"
+WORKBOOK_SIGNATURES = (ZIP_SIGNATURE, b"\xd0\xcf\x11\xe0")
 
 
 @dataclass(frozen=True)
@@ -91,7 +95,7 @@ def sheet_grid(content: bytes, source: str, sheet: str | None) -> Grid:
     """The cells of the named sheet, or else of the only one that is full of numbers."""
     from python_calamine import CalamineError, CalamineWorkbook
 
-    if content.startswith(b"PK"):
+    if content.startswith(ZIP_SIGNATURE):
         open_archive(content, source)
     try:
         book = CalamineWorkbook.from_filelike(io.BytesIO(content))
@@ -101,9 +105,8 @@ def sheet_grid(content: bytes, source: str, sheet: str | None) -> Grid:
                 f"{source}: no sheet is named {sheet}. {suggest('', book.sheet_names)}"
             )
         sheets = {name: book.get_sheet_by_name(name, load_merged_cells=False) for name in names}
-        if any(
-            page.end and (page.end[0] + 1) * (page.end[1] + 1) > 5e7 for page in sheets.values()
-        ):
+        corners = [page.end for page in sheets.values() if page.end]
+        if any((row + 1) * (column + 1) > _MOST_CELLS for row, column in corners):
             raise InputError(f"{source}: a sheet is over the limit of 50 million cells. Split it.")
         cells = {name: page.to_python(skip_empty_area=False) for name, page in sheets.items()}
     except CalamineError as error:
@@ -114,11 +117,12 @@ def sheet_grid(content: bytes, source: str, sheet: str | None) -> Grid:
         name: sum(is_number(_as_text(cell)) for row in rows[:SAMPLE_ROWS] for cell in row)
         for name, rows in cells.items()
     }
-    # A cover sheet or a page of notes has few numbers beside a table of data.
-    tables = [name for name in names if numbers[name] > max(numbers.values()) / 5] or names[:1]
+    fewest = _COVER_SHARE * max(numbers.values())
+    tables = [name for name in names if numbers[name] > fewest] or names[:1]
     if len(tables) > 1:
         raise InputError(
-            f"{source}: several sheets hold data ({', '.join(tables)}). Choose one with --sheet."
+            f"{source}: several sheets hold data ({', '.join(tables)}). "
+            f"Choose one with {option('sheet')}."
         )
     rows = ([_as_text(cell) for cell in row] for row in cells[tables[0]])
     filled = {line: row for line, row in enumerate(rows, 1) if "".join(row).strip()}

@@ -7,6 +7,10 @@ import numpy as np
 
 MISSING = frozenset({"", "-", "--", "–", "—", "na", "n/a", "#n/a", "nan", "null", "none", "n0"})
 
+# A file's last cell is judged by this many above it.
+COMPARED_CELLS = 200
+# A whole number is cut off if those above are all this many times as large.
+_SHORTFALL = 4
 # No measurement is this large, and arithmetic on one would overflow.
 _LARGEST = 1e100
 _SPACES = " '’\u00a0\u202f\u2009"
@@ -70,7 +74,7 @@ def parse_numbers(cells: Sequence[str], mark: str = ".") -> tuple[np.ndarray, np
 
 def looks_cut(last: str, earlier: Sequence[str]) -> bool:
     """Whether the final cell of a file has lost digits, to judge by the cells above it."""
-    above, last = earlier[-200:], last.strip()
+    above, last = earlier[-COMPARED_CELLS:], last.strip()
     earlier = [cell.strip() for cell in above if is_number(cell.strip())]
     if last in ("", "-"):
         return len(earlier) == len(above) > 1
@@ -80,7 +84,12 @@ def looks_cut(last: str, earlier: Sequence[str]) -> bool:
         return _decimals(last) < decimals
     # Without fixed decimals, only a value well short of all the others gives itself away.
     values = np.abs(parse_numbers([*earlier, last])[0])
-    return not _decimals(last) and bool(4 * values[-1] < values[:-1].min())
+    return not _decimals(last) and bool(_SHORTFALL * values[-1] < values[:-1].min())
+
+
+def marked_cut_off(cell: str) -> str:
+    """A cell that has lost digits, as text that says so and that nothing can take for a number."""
+    return f"{cell.strip()} (cut off)"
 
 
 def _decimals(cell: str) -> int:

@@ -1,13 +1,13 @@
 """Elapsed time from a log's stamps."""
 
-import re
 from collections.abc import Sequence
 
 import numpy as np
 
 from ..cells.numerals import parse_numbers
+from ..cells.times import clock_seconds, has_clock
 
-_STAMP = re.compile(r"(?:(\d{1,2}):)?(\d{1,2}):(\d\d(?:[.,]\d+)?) *([ap](?=\.?m))?", re.IGNORECASE)
+_HOUR, _DAY = 3600, 86_400  # s
 
 
 def elapsed_seconds(columns: Sequence[Sequence[str]]) -> tuple[np.ndarray, int] | None:
@@ -16,34 +16,23 @@ def elapsed_seconds(columns: Sequence[Sequence[str]]) -> tuple[np.ndarray, int] 
     Only the time of day is read, so the order of day and month does not matter.
     """
     for index, cells in enumerate(columns):
-        if _STAMP.search(cells[len(cells) // 2]):
-            return _spread(_clock(cells)), index
+        if has_clock(cells[len(cells) // 2]):
+            return _spread(_since_first(cells)), index
     for index, cells in enumerate(columns):
         seconds = parse_numbers(cells, "," if "," in cells[len(cells) // 2] else ".")[0]
-        if 2 * np.isfinite(seconds).sum() > len(cells):
+        if np.isfinite(seconds).mean() > 0.5:
             return _spread(seconds), index
     return None
 
 
-def _clock(cells: Sequence[str]) -> np.ndarray:
-    known = {cell: _time_of_day(cell) for cell in set(cells)}
-    seconds = np.array([known[cell] for cell in cells])
-    read = np.isfinite(seconds)
+def _since_first(cells: Sequence[str]) -> np.ndarray:
     # A spreadsheet cuts stamps down to minutes and seconds, which then start again every hour.
-    period = 86_400 if cells[len(cells) // 2].count(":") > 1 else 3600
+    seconds = clock_seconds(cells, short_is_hours=False)
+    period = _DAY if cells[len(cells) // 2].count(":") > 1 else _HOUR
+    read = np.isfinite(seconds)
     wraps = np.diff(seconds[read], prepend=seconds[read][0]) < -period / 2
     seconds[read] += period * np.cumsum(wraps) - seconds[read][0]
     return seconds
-
-
-def _time_of_day(cell: str) -> float:
-    stamp = _STAMP.search(cell)
-    if stamp is None:
-        return np.nan
-    hours = int(stamp[1] or 0)
-    if stamp[4]:
-        hours = hours % 12 + 12 * (stamp[4] in "pP")
-    return 3600 * hours + 60 * int(stamp[2]) + float(stamp[3].replace(",", "."))
 
 
 def _spread(seconds: np.ndarray) -> np.ndarray:

@@ -1,14 +1,29 @@
 """Load events in a strain series: where the gauges leave their rest and come back to it."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
-from ...errors import InputError
-from ...model.survey import Measurements
+from ...errors import InputError, option
+from ...model.notices import Code, Notices, Severity
+from ...model.places import Places
+from ...model.sensors import Sensor
+from ...model.survey import Survey
+from ..cells.times import to_times
 from ..options import ReadOptions
+from .logs import MICROSTRAIN, STRAIN_DECIMALS, StrainLog
+
+GAP_AT_PEAK = Code(
+    "gap at the peak",
+    Severity.FLAG,
+    "The gauge was lost at the event's peak, so it has no reading.",
+)
+LASTING_CHANGE = Code(
+    "lasting change", Severity.FLAG, "The strains do not return to rest, so this may not be a load."
+)
+EVENTS_FOUND = Code("events found", Severity.NOTE)
 
 # By default an event starts at ten times a gauge's noise, and at no less than 5 µε.
 _NOISES, _LEAST_THRESHOLD = 10, 5.0
@@ -20,6 +35,16 @@ _AFTERMATH = 0.1
 _REST_SECONDS = 60.0
 # A load that has not come off after this long is a lasting change.
 _LONGEST_SECONDS = 3600.0
+# However slow the log, the hold and the rest have this many samples, and the first rest this many.
+_FEWEST_HELD, _FEWEST_AT_REST, _FIRST_REST = 3, 20, 10
+# A lasting change has settled once it is steady for this many holds.
+_STEADY_HOLDS = 10
+# The top of an event is within this many noises of its peak, and within this share of it.
+_TOP_NOISES, _TOP_SHARE = 4, 0.25
+# A top of this many samples is a held load, which a gap beside its peak does not spoil.
+_HELD_TOP = 5
+# The standard deviation of normal noise, over its median absolute deviation.
+_SD_PER_MAD = 1.4826
 
 
 @dataclass(frozen=True)
@@ -32,41 +57,57 @@ class _Event:
     returned: bool
 
 
-def load_events(series: Measurements, options: ReadOptions) -> Measurements:
+def load_events(log: StrainLog, options: ReadOptions) -> Survey:
     """A row for each load event: every gauge's change from rest, at the instant of the peak."""
-    table = series.table
-    gauges = [name for name in table if name.endswith("_ue")]
-    time, strains = table["time_s"].to_numpy(), table[gauges].to_numpy(float)
+    strains, time = log.microstrain, log.rounded_time
     if options.event_threshold:
-        threshold = np.full(len(gauges), 1e6 * options.event_threshold)
+        threshold = np.full(len(log.gauges), 1e6 * options.event_threshold)
     else:
         threshold = np.maximum(_NOISES * _noise(strains), _LEAST_THRESHOLD)
     step = np.median(np.diff(time)) if len(time) > 1 else 0
-    rows = []
-    for event in _find(strains, threshold, 1 / step if step > 0 else 1.0):
-        peak, values = _measure(event, strains)
-        problems = [
-            f"{gauges[i][:-3]} has a gap at the peak" for i in np.flatnonzero(np.isnan(values))
-        ]
-        if not event.returned:
-            problems.append("the strains do not return to rest, so this may not be a load")
-        stamp = {"time": table["time"].iloc[peak]} if "time" in table else {}
-        readings = dict(zip(gauges, np.round(values, 3), strict=True))
-        rows.append({"time_s": time[peak]} | stamp | readings | {"problem": "; ".join(problems)})
-    if not rows:
+    events = list(_find(strains, threshold, 1 / step if step > 0 else 1.0))
+    if not events:
         raise InputError(
-            f"{series.source}: no load event was found, for no gauge changes by "
-            f"{threshold.min():.3g} µε or more. Lower --event-threshold, or see every sample with "
-            "pavinv read --history."
+            f"{log.source}: no load event was found, for no gauge changes by "
+            f"{threshold.min():.3g} µε or more. Lower {option('event_threshold')}, or see every "
+            f"sample with `read_samples` or the read command's {option('histories')}."
         )
-    events = pd.DataFrame(rows)
-    events.insert(0, "event", events.index + 1)
-    events = events if any(events["problem"]) else events.drop(columns="problem")
-    note = (
-        f"Load events in {len(table):,} samples: {len(events):,}, each a change of at least "
-        f"{threshold.min():.3g} µε. Strains are measured from the rest before each."
+    measured = [_measure(event, strains) for event in events]
+    peaks = [peak for peak, _ in measured]
+    changes = np.round([change for _, change in measured], STRAIN_DECIMALS)
+
+    labels = pd.DataFrame({"event": np.arange(1, len(events) + 1), "time_s": time[peaks]})
+    if log.stamps:
+        labels["time"] = [log.stamps[peak] for peak in peaks]
+    notices = log.notices.of(Severity.NOTE, Severity.CAUTION)
+    notices.add(
+        EVENTS_FOUND,
+        f"Load events in {len(time):,} samples: {len(events):,}, each a change of at least "
+        f"{threshold.min():.3g} µε. Strains are measured from the rest before each.",
     )
-    return replace(series, table=events, notes=(*series.notes, note))
+    notices += _flags(events, log.gauges, changes)
+    return Survey(
+        source=log.source,
+        format=log.format,
+        places=Places(len(events)),
+        sensors=tuple(Sensor(gauge, MICROSTRAIN) for gauge in log.gauges),
+        readings=MICROSTRAIN.to_si(changes),
+        recorded={},
+        carried=labels,
+        times=to_times(labels["time"]) if log.stamps else None,
+        notices=notices,
+        order=tuple(labels.columns),
+    )
+
+
+def _flags(events: list[_Event], gauges: tuple[str, ...], changes: np.ndarray) -> Notices:
+    flags = Notices()
+    for gauge, gaps in zip(gauges, np.isnan(changes).T, strict=True):
+        flags.add(GAP_AT_PEAK, f"{gauge} has a gap at the peak", subject=gauge, rows=gaps)
+    lasting = np.array([not event.returned for event in events])
+    words = "the strains do not return to rest, so this may not be a load"
+    flags.add(LASTING_CHANGE, words, rows=lasting)
+    return flags
 
 
 def _median(strains: np.ndarray) -> np.ndarray:
@@ -85,14 +126,14 @@ def _noise(strains: np.ndarray) -> np.ndarray:
     """Each gauge's standard deviation, from second differences, which a slow load leaves alone."""
     if len(strains) < 3:
         return np.zeros(strains.shape[1])
-    return np.nan_to_num(1.4826 * _median(np.abs(np.diff(strains, 2, axis=0))) / np.sqrt(6))
+    return np.nan_to_num(_SD_PER_MAD * _median(np.abs(np.diff(strains, 2, axis=0))) / np.sqrt(6))
 
 
 def _find(strains: np.ndarray, threshold: np.ndarray, rate: float) -> Iterator[_Event]:
-    hold = max(3, round(_HOLD_SECONDS * rate))
-    block = max(20, round(_REST_SECONDS * rate))
+    hold = max(_FEWEST_HELD, round(_HOLD_SECONDS * rate))
+    block = max(_FEWEST_AT_REST, round(_REST_SECONDS * rate))
     scaled, quiet, position, trigger = strains / threshold, 0, 0, 1.0
-    rest = _median(scaled[:10])
+    rest = _median(scaled[:_FIRST_REST])
     while position < len(scaled):
         onset = _until_load(scaled[position : position + block], rest, trigger, hold)
         if onset is None:
@@ -104,7 +145,7 @@ def _find(strains: np.ndarray, threshold: np.ndarray, rate: float) -> Iterator[_
         rest = _median(scaled[before])
         loaded = slice(start, start + max(block, round(_LONGEST_SECONDS * rate)))
         length = _until_return(strains[loaded], rest * threshold, hold)
-        end = start + (length or _until_steady(scaled[loaded], 10 * hold))
+        end = start + (length or _until_steady(scaled[loaded], _STEADY_HOLDS * hold))
         yield _Event(before, start, end, returned=length is not None)
         trigger = np.fmax.reduce(_AFTERMATH * _level(scaled[start:end] - rest), initial=1.0)
         if length is None:
@@ -160,8 +201,8 @@ def _measure(event: _Event, strains: np.ndarray) -> tuple[int, np.ndarray]:
     peak = int(np.linalg.norm(seen, axis=1).argmax())
     size = np.linalg.norm(seen[peak])
     # The highest sample of a held load is the noisiest one, so use all within noise of it.
-    margin = min(4 * _noise(strains[event.before]).max(), size / 4)
+    margin = min(_TOP_NOISES * _noise(strains[event.before]).max(), _TOP_SHARE * size)
     top = seen @ seen[peak] >= size * (size - margin) * (1 - 1e-12)
     # A gauge that vanishes next to its highest reading may have gone higher unseen.
-    beside = np.isnan(change[max(peak - 1, 0) : peak + 2]).any(axis=0) & (top.sum() < 5)
+    beside = np.isnan(change[max(peak - 1, 0) : peak + 2]).any(axis=0) & (top.sum() < _HELD_TOP)
     return event.start + peak, np.where(beside, np.nan, _median(change[top]))

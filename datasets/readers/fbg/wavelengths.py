@@ -1,18 +1,18 @@
 """The layouts of wavelength logs: ENLIGHT Peaks and Sensors, BraggMETER and plain columns."""
 
 import re
-from dataclasses import dataclass
 from itertools import zip_longest
 
 import numpy as np
 
 from ...errors import InputError
-from ..cells.frames import find_header, is_units
+from ..cells.frames import header_names, is_units
 from ..cells.grids import SAMPLE_ROWS, Grid
+from ..cells.headings import split_unit
 from ..cells.numerals import is_number, looks_cut, parse_numbers
-from ..names import recognise, split_unit
 from ..options import ReadOptions
 from .clock import elapsed_seconds
+from .logs import WavelengthLog
 from .tracking import track
 
 # The telecommunication bands in which interrogators work, in nm.
@@ -24,33 +24,31 @@ _CLOCK = re.compile(r"time|date|sample|line", re.IGNORECASE)
 _SLOT = re.compile(r"(WL *\d+|wavelength.*)?", re.IGNORECASE)
 _BRAGGMETER = re.compile(r"CH\d+S\d+")
 _MOST_PEAKS = 500
+_SPECTRUM = re.compile(r'^"?Wvl \(nm\)', re.MULTILINE | re.IGNORECASE)
+_PREAMBLE_CHARACTERS = 20_000
+# A first column that looks like a wavelength is the time only if it rises in this share of rows.
+_RISING = 0.9
 
 
-@dataclass(frozen=True)
-class Log:
-    """Each grating's `wavelengths` (nm) over `time` (s), and the `other` columns of numbers."""
-
-    format: str
-    time: np.ndarray
-    stamps: list[str] | None
-    wavelengths: dict[str, np.ndarray]
-    spurious: np.ndarray
-    other: dict[str, np.ndarray]
+def refuse_spectrum(text: str, source: str) -> None:
+    """Raise an `InputError` if `text` is an ENLIGHT spectrum."""
+    if _SPECTRUM.search(text[:_PREAMBLE_CHARACTERS]):
+        raise InputError(
+            f"{source}: this is an ENLIGHT spectrum, which has no time axis. "
+            "Save the Peaks or the Sensors data instead."
+        )
 
 
 def holds_wavelengths(grid: Grid, options: ReadOptions) -> bool:
-    """Whether rows hold numbers like 1550.123, or in nm, and no other readings are named."""
-    rows = grid.rows[len(grid.rows) // 2 :][:SAMPLE_ROWS]
-    header = find_header(grid.rows)
-    names = [name.strip() for name in grid.rows[header]] if header is not None else []
-    if 2 * sum(map(_has_wavelength, rows)) <= len(rows) and not any(map(_IN_NM.search, names)):
+    """Whether rows hold numbers like 1550.123, or in nm, that are not said to be strains."""
+    if options.strain_unit:
         return False
-    layout = recognise([*names, *options.columns.values()], grid.source, {})
-    readings = layout.sensors or layout.gauges or layout.points
-    return not (readings or options.strain_unit or {"load", "station"} & layout.roles.keys())
+    rows = grid.rows[len(grid.rows) // 2 :][:SAMPLE_ROWS]
+    mostly = sum(map(_has_wavelength, rows)) > len(rows) / 2
+    return mostly or any(map(_IN_NM.search, header_names(grid)))
 
 
-def read_log(grid: Grid) -> Log:
+def read_wavelengths(grid: Grid) -> WavelengthLog:
     """Find the times and the peaks in a log, and sort the peaks into gratings."""
     names, rows = _split(grid)
     cells = list(zip_longest(*rows, fillvalue=""))
@@ -61,9 +59,8 @@ def read_log(grid: Grid) -> Log:
     lead = [index for index, name in enumerate(names) if _CLOCK.match(name.removeprefix("UTC "))]
     lead = lead or [index for index in range(len(middle)) if not index or ":" in middle[index]]
     clock = elapsed_seconds([cells[index] for index in lead])
-    # A first column that looks like a wavelength, and does not keep rising, is a grating.
     unnamed = not _CLOCK.match(names[0]) and _has_wavelength(["", middle[0]])
-    if clock is None or (unnamed and (np.diff(clock[0]) <= 0).mean() > 0.1):
+    if clock is None or (unnamed and (np.diff(clock[0]) > 0).mean() < _RISING):
         raise InputError(f"{grid.source}: this log has no times. Put them in the first column.")
     time, stamped = clock[0], cells[lead[clock[1]]]
     mark = "," if any("," in cell for cell in middle[lead[-1] + 1 :]) else "."
@@ -82,7 +79,7 @@ def read_log(grid: Grid) -> Log:
     if not wavelengths:
         raise InputError(f"{grid.source}: no grating is seen in most rows. Check the export.")
     stamps = list(stamped) if ":" in stamped[0] else None
-    return Log(kind, time, stamps, wavelengths, spurious, other)
+    return WavelengthLog(grid.source, kind, time, stamps, wavelengths, spurious, other)
 
 
 def _has_wavelength(row: list[str]) -> bool:

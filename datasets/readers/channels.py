@@ -1,0 +1,143 @@
+"""A file's drops as they were written, before units are settled: what every FWD reader gives."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from enum import Enum, auto
+
+import numpy as np
+import pandas as pd
+
+from ..model.notices import Code, Notices, Severity
+from ..model.survey import History
+from ..model.units import Unit
+from .cells.frames import to_numbers, without_unit
+
+FILE_CUT_OFF = Code("file cut off", Severity.CAUTION)
+
+
+class Role(Enum):
+    """What a channel holds."""
+
+    # Where and when
+    FILE = auto()
+    FEATURE = auto()
+    LANE = auto()
+    DIRECTION = auto()
+    STATION = auto()
+    STATION_LABEL = auto()  # beside a station that is a distance
+    FROM = auto()  # the ends of a stretch, in a table of thicknesses
+    TO = auto()
+    JOINT = auto()
+    VISIT = auto()
+    DROP = auto()
+    DATE = auto()
+    TIME = auto()  # the time of day, or the time elapsed
+    TIME_OF_DAY = auto()  # beside a time elapsed
+    LATITUDE = auto()
+    LONGITUDE = auto()
+    # The load
+    LOAD = auto()
+    PRESSURE = auto()
+    RADIUS = auto()
+    DIAMETER = auto()
+    DURATION = auto()
+    LOAD_X = auto()
+    LOAD_Y = auto()
+    # Readings
+    DEFLECTION = auto()  # of the basin
+    POINT_DEFLECTION = auto()  # at a place with a name and no offset
+    STRAIN = auto()
+    # The pavement
+    SURFACE_TEMPERATURE = auto()
+    AIR_TEMPERATURE = auto()
+    ASPHALT_TEMPERATURE = auto()
+    THICKNESS = auto()
+    # The rest
+    PROBLEM = auto()  # what an earlier reading found wrong with the row
+    OTHER = auto()
+
+
+@dataclass(frozen=True, eq=False)
+class Channel:
+    """One quantity or label, with a value for every row.
+
+    Attributes
+    ----------
+    role
+        What it holds.
+    values
+        Numbers or text, as written. The index says where each is in the file.
+    unit
+        The unit that the file states, if any.
+    origin
+        Where it came from, in words: "the column Test load (kN)".
+    name, stem
+        What messages call it, with and without its unit. If unused, it is carried under `name`.
+    layer, layer_key
+        For a thickness: the layer as tables show it, and as the survey records it.
+    cut_off
+        Whether its last value has lost digits at the end of the file.
+    """
+
+    role: Role
+    values: pd.Series
+    unit: Unit | None
+    origin: str
+    name: str
+    stem: str
+    layer: str = ""
+    layer_key: str = ""
+    cut_off: bool = False
+
+    def numbers(self) -> tuple[np.ndarray, np.ndarray]:
+        """Its values as floats in its own unit, and a mask of the cells that are unreadable."""
+        return to_numbers(without_unit(self.values, self.unit))
+
+
+@dataclass(frozen=True)
+class Recording:
+    """The `channels` of one file, in the file's order, with what the file says beside them.
+
+    Attributes
+    ----------
+    source, format
+        The name of the file, and of its format.
+    offsets, offset_unit
+        Where the file puts the sensor of each deflection channel, if it says.
+    traces
+        An entry for each row, if there are any. Time is in seconds, and the rest in the units of
+        the channels.
+    notices
+        What the reader assumed, and what is wrong with any row.
+    is_table
+        Whether the channels are columns that the user named.
+    """
+
+    source: str
+    format: str
+    channels: Sequence[Channel]
+    offsets: np.ndarray | None = None
+    offset_unit: Unit | None = None
+    traces: tuple[History | None, ...] = ()
+    notices: Notices = field(default_factory=Notices)
+    is_table: bool = False
+
+    @property
+    def lines(self) -> pd.Index:
+        """Where each row is in the file."""
+        return self.channels[0].values.index
+
+    def having(self, *roles: Role) -> list[Channel]:
+        """The channels with any of these roles, in the file's order."""
+        return [channel for channel in self.channels if channel.role in roles]
+
+    def first(self, *roles: Role) -> Channel | None:
+        """A channel of the first of these roles that has one."""
+        return next((channel for role in roles for channel in self.having(role)), None)
+
+
+def warn_of_last_row(notices: Notices, source: str) -> None:
+    """Caution, once only, that the last row of `source` is cut off."""
+    if not notices.of(FILE_CUT_OFF, subject="last row"):
+        words = f"The last row of {source} is cut off, so later drops may be missing."
+        notices.add(FILE_CUT_OFF, words, subject="last row")
