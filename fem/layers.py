@@ -14,9 +14,10 @@ class Layer(NamedTuple):
     """One layer, in SI. Any of its numbers may be traced by JAX.
 
     The last layer is a half-space if it has no `thickness`, and rests on rigid rock if it has.
-    `poisson` is its Poisson ratio. `damping` ξ is hysteretic: it multiplies the modulus by 1 + 2iξ. With a `rheology`, `modulus`
-    is the long-term one. The static solver uses neither, nor `density`. `bond` (Pa/m) is the shear
-    stiffness of the interface beneath the layer: None if it is bonded, 0 if it slips freely.
+    `poisson` is its Poisson ratio. `damping` ξ is hysteretic: it multiplies the modulus by 1 + 2iξ.
+    With a `rheology`, `modulus` is the long-term one. The static solver uses neither, nor
+    `density`. `bond` (Pa/m) is the shear stiffness of the interface beneath the layer: None if it
+    is bonded, 0 if it slips freely.
     """
 
     modulus: Any

@@ -111,7 +111,7 @@ def _check_choices(
         raise InputError("The solver method uses no network. Leave it out, or use hybrid.")
     if network is not None and ignore:
         raise InputError(
-            f"A network needs all its sensors. Leave out {option('ignore')}, or {option('network')}."
+            f"A network needs all its sensors. Leave out {option('ignore')} or {option('network')}."
         )
     if method == "network" and group:
         raise InputError(

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 
 import numpy as np
@@ -83,7 +83,7 @@ class Posterior:
 
     problem: Problem
     stretches: tuple[Stretch, ...]
-    limits: FitLimits = FitLimits()
+    limits: FitLimits = field(default_factory=FitLimits)
 
     def by_row(self, part: Callable[[Stretch], np.ndarray], blank: float = np.nan) -> np.ndarray:
         """Some `part` of each stretch, in the survey's order, with `blank` in unsolved rows."""

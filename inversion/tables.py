@@ -1,7 +1,5 @@
 """An analysis as tables: the one place where its numbers get column names and display units."""
 
-from dataclasses import replace
-
 import numpy as np
 import pandas as pd
 

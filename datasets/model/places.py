@@ -1,7 +1,7 @@
 """Where each row of a survey was measured: the one idea of "the same place".
 
 A *line* is one lane of one feature, in one direction and one file. A *station* is one visit to one
-point of a line. Repeats, groups, sections and joins all go by these two.
+point of a line. A *pass* is one survey of a line. Repeats, groups, sections and joins go by these.
 """
 
 from dataclasses import dataclass, fields
@@ -154,6 +154,25 @@ class Places:
             counted = np.where(numbered, self._restarts(lines), counted)
         unplaced = np.where(points < 0, counted, 0)
         return number_alike(self.count, lines, points, self.joint, visits, unplaced)
+
+    def passes(self, visits: np.ndarray, times: Times | None) -> np.ndarray:
+        """A number for each row's pass, from zero in order of appearance.
+
+        A line has several if most of its points have several `visits`. A lone retest is no pass.
+        """
+        lines, points = self.lines(), self.points()
+        again = pd.Series(visits > 0).groupby(points).transform("any").to_numpy()
+        once_each = np.where(pd.Series(points).duplicated() | (points < 0), np.nan, again)
+        resurveyed = pd.Series(once_each).groupby(lines).transform("mean").to_numpy() > 0.5
+        # Visits are counted point by point, so a label or a date tells their passes better.
+        occasion = _filled(self.visit, lines)
+        if occasion is None and times is not None:
+            days = pd.Series(np.where(times.day < 0, np.nan, times.day))
+            on_other_days = days.groupby(points).transform("nunique") > 1
+            dated = (on_other_days & (points >= 0)).groupby(lines).transform("any")
+            occasion = np.where(dated, days.groupby(lines).ffill(), visits)
+        occasion = visits if occasion is None else occasion
+        return number_alike(self.count, lines, np.where(resurveyed, occasion, 0))
 
     def _restarts(self, groups: np.ndarray) -> np.ndarray:
         """How often the drop number has started again, up to each row of its group."""

@@ -89,6 +89,10 @@ class Survey:
         An entry for each row, if traces were asked for.
     notices
         What was understood and assumed, and what is wrong with any row.
+    offsets_origin
+        Where the geophones' offsets came from, in words.
+    line_headings
+        The carried columns that tell its lines apart, such as the lane.
     order
         Headings that a table shows first, in this order, where the usual order does not serve.
     """
@@ -103,6 +107,8 @@ class Survey:
     times: Times | None = None
     histories: tuple[History | None, ...] = ()
     notices: Notices = field(default_factory=Notices)
+    offsets_origin: str = ""
+    line_headings: tuple[str, ...] = ()
     order: tuple[str, ...] = ()
 
     def __len__(self) -> int:
@@ -133,6 +139,16 @@ class Survey:
     def stations(self) -> np.ndarray:
         """A number for each row's station: one visit to one point. See `Places`."""
         return self.places.stations(self.visits)
+
+    @cached_property
+    def passes(self) -> np.ndarray:
+        """A number for each row's pass: one survey of one line. See `Places`."""
+        return self.places.passes(self.visits, self.times)
+
+    @property
+    def edited(self) -> bool:
+        """Whether a caller has changed `table`, which then says other things than the survey."""
+        return "table" in vars(self) and not self.table.equals(self.tidy_table())
 
     @property
     def notes(self) -> tuple[str, ...]:

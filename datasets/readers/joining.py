@@ -39,6 +39,10 @@ def join_surveys(parts: Sequence[Survey]) -> Survey:
         times=Times.joined([part.times for part in parts], counts),
         histories=_histories(parts, [sensor for sensor in sensors if sensor.in_basin]),
         notices=_notices(parts, names, counts),
+        offsets_origin=" and ".join(dict.fromkeys(part.offsets_origin for part in parts)),
+        line_headings=tuple(
+            dict.fromkeys(["file", *(each for part in parts for each in part.line_headings)])
+        ),
         order=("file", *dict.fromkeys(each.heading() for part in parts for each in part.columns())),
     )
     return with_carried(survey, _stacked([part.carried for part in parts], files))

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
@@ -11,7 +11,7 @@ import pandas as pd
 from ..errors import InputError, option
 from ..model.notices import Code, Notices, Severity
 from ..model.parameters import Parameter, StandIn
-from ..model.quantities import RADIUS, thickness_of
+from ..model.quantities import thickness_of
 from ..model.sensors import Sensor
 from ..model.survey import Recorded, Survey
 from ..model.units import Unit, lookup_unit
@@ -39,7 +39,7 @@ def find_readings(survey: Survey, sensor: Sensor) -> np.ndarray | None:
 def find_values(
     survey: Survey, parameter: Parameter, stand_ins: Sequence[StandIn] = ()
 ) -> Recorded | None:
-    """What the survey holds of `parameter`: recorded by its reader, or in a column of the user's."""
+    """What the survey holds of `parameter`: from its reader, or in a column of the user's."""
     if found := survey.recorded.get(_recorded_name(survey, parameter)):
         return found
     for heading, unit in parameter_column(survey.carried, parameter, stand_ins, survey.source):
@@ -49,7 +49,7 @@ def find_values(
 
 
 def unused_columns(survey: Survey, model: "Model") -> Notices:
-    """A caution for each of the survey's values that looks as if it set a parameter, and does not."""
+    """A caution for each column that looks as if it would set a parameter, and does not."""
     cautions = Notices()
 
     def unused(parameter: Parameter, reason: str) -> None:

@@ -26,7 +26,7 @@ _PERCENTILES = {"p5": 5, "p50": 50, "p95": 95}
 
 @dataclass(frozen=True, eq=False)
 class Reliability(Study):
-    """`table` has a row for each source of scatter and each reading. The last of `sources` is "all".
+    """`table` has a row for each of the `sources` of scatter, the last being "all", and reading.
 
     `samples` is (sample, reading) in SI, with everything scattering together.
     """

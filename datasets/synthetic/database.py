@@ -35,7 +35,7 @@ class Database:
         return self.size
 
     def read(self, parts: Sequence[slice] = (slice(None),)) -> tuple[np.ndarray, np.ndarray]:
-        """SI values as (case, parameter) and readings as (case, reading), for `parts` of the rows."""
+        """SI values as (case, parameter) and readings as (case, reading), of the rows' `parts`."""
         cases, readings = self.samples(parts)
         return cases.values, readings
 

@@ -1,7 +1,6 @@
 """A survey laid against a model: which sensors are fitted, and each row's known values."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -10,7 +9,7 @@ from ...datasets.errors import InputError, option, suggest
 from ...datasets.model.model import Model
 from ...datasets.model.notices import DEFAULT, NOT_SOLVED, Code, Notices, Severity
 from ...datasets.model.parameters import Parameter
-from ...datasets.model.quantities import DURATION, FORCE, LOAD_X, LOAD_Y, RADIUS
+from ...datasets.model.quantities import FORCE, LOAD_X, LOAD_Y, RADIUS
 from ...datasets.model.sensors import POSITION_TOLERANCE, Embedded, Sensor
 from ...datasets.model.survey import Recorded, Survey
 from ...datasets.readers.matching import find_readings, find_values, missing_sensors, unused_columns
@@ -82,13 +81,14 @@ def lost_scale(model: Model) -> Notices:
     notices = Notices()
     # Inertia sets a scale of its own, and a stress tells the load.
     has_scale = model.solver.dynamic or any(s.quantity == "pressure" for s in model.sensors)
-    if model.structure and model.load and not has_scale:
-        if all(model[name].unknown for name in (model.load, *model.structure.stiffnesses)):
-            notices.add(
-                SCALE_IS_LOST,
-                "The load and all the moduli are unknown. Scaling them all together changes no "
-                "reading, so only their ratios can be found. Give the load, or one of the moduli.",
-            )
+    if has_scale or not (model.structure and model.load):
+        return notices
+    if all(model[name].unknown for name in (model.load, *model.structure.stiffnesses)):
+        notices.add(
+            SCALE_IS_LOST,
+            "The load and all the moduli are unknown. Scaling them all together changes no "
+            "reading, so only their ratios can be found. Give the load, or one of the moduli.",
+        )
     return notices
 
 

@@ -72,7 +72,7 @@ def _faults(basins: np.ndarray, limits: Screening) -> tuple[np.ndarray, np.ndarr
     died_away = least < limits.died_away * most
     dips = died_away & (basins < 0) & (basins > -limits.dip * most)
     rises = basins > least + 2 * repeat_tolerance(least, limits)
-    return ~(sound | dips), rises.any(axis=1)
+    return ~(sound | dips), np.any(rises, axis=1)
 
 
 def _falling_chain(basins: np.ndarray, limits: Screening) -> np.ndarray:

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from ...datasets.model.units import NUMBER, unit
-from .findings import HIGH, PERCENT, DesignValue, Findings, both
+from .findings import HIGH, DesignValue, Findings, both
 from .fitted_road import FittedRoad
 
 TEMPERATURE = 20.0  # °C, to which the method wants the centre deflection corrected

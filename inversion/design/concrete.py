@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ... import fem
-from ...datasets.model.units import Unit, unit
+from ...datasets.model.units import unit
 from .findings import HIGH, PERCENT, DesignValue, Findings, both
 from .fitted_road import FittedRoad
 

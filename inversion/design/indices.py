@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...datasets.model.units import unit
-from .findings import HIGH, PERCENT, DesignValue, Findings, both
+from .findings import HIGH, DesignValue, Findings, both
 from .fitted_road import FittedRoad
 
 SURFACE_POISSON = 0.35

@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 
 from ...datasets.model.units import Unit, unit
-from .response import Critical
-from .findings import HIGH, PERCENT, DesignValue, Findings, both
+from .findings import HIGH, DesignValue, Findings, both
 from .fitted_road import FittedRoad
+from .response import Critical
 
 MILLION_AXLES = Unit("msa", "number", 1e6)
 YEARS = Unit("years", "number")

@@ -9,7 +9,6 @@ import numpy as np
 
 from ... import fem
 from ...datasets.solvers.batching import batched, on_device
-from .findings import HIGH, PERCENT, DesignValue, Findings, both
 from .fitted_road import FittedRoad
 
 # Rock this far down (m) is as good as none, so that one kernel serves rows with and without it.

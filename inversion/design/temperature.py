@@ -1,7 +1,7 @@
 """The temperature inside asphalt, and its modulus at a reference temperature."""
 
-from typing import Any, NamedTuple
 from dataclasses import replace
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -17,7 +17,7 @@ from ...datasets.model.quantities import (
 from ...datasets.model.units import unit
 from ...datasets.readers.matching import find_values
 from ..road.stiffness import DESIGN_FREQUENCY
-from .findings import MODULI, HIGH, PERCENT, DesignValue, Findings, both
+from .findings import MODULI, DesignValue, Findings, both
 from .fitted_road import FittedRoad
 
 _EXAMPLE_ERROR = 5  # °C
@@ -129,7 +129,7 @@ def _add_corrected_modulus(
 def _explain(
     road: FittedRoad, findings: Findings, sources: list[str], top: np.ndarray, weather: _Weather
 ) -> None:
-    """Note where the temperatures are from. `top` has those of the top asphalt in the used drops."""
+    """Note where the temperatures are from. `top` has the top asphalt's, in the used drops."""
     design, slope = road.design, road.design.temperature_slope
     said = [
         f"Corrected columns have the asphalt at {both(design.reference_temperature, 'C', 'F')}, by "

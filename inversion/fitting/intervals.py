@@ -11,8 +11,8 @@ import numpy as np
 from scipy.special import ndtr, ndtri
 
 from ..posterior import on_bound
-from .least_squares import Fits, squared
 from .batch import Batch
+from .least_squares import Fits, squared
 
 LEVEL = 0.9
 _VAGUE = 1e-2  # a precision that stands for "no knowledge": a scatter of ten ranges

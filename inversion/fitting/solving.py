@@ -6,7 +6,6 @@ from dataclasses import fields
 import numpy as np
 from scipy.special import chdtrc
 
-from ...datasets.model.cases import Cases
 from ...datasets.model.model import Forward
 from ..posterior import Stretch
 from ..problem import Problem

@@ -5,8 +5,8 @@ from functools import cache
 
 import numpy as np
 
-from .least_squares import Fits, refine
 from .batch import Batch
+from .least_squares import Fits, refine
 
 _ENTRIES_PER_UNKNOWN = 40
 _SAME_COST = 1e-3  # the share by which two costs may differ, for one minimum

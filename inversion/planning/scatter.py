@@ -22,7 +22,7 @@ _LINEAR_REACH = 2.5
 
 
 class Prediction(NamedTuple):
-    """The standard deviation `sd`, and the `low` and `high` of the interval, as (layout, unknown)."""
+    """The standard deviation `sd`, and the interval from `low` to `high`, as (layout, unknown)."""
 
     sd: np.ndarray
     low: np.ndarray
@@ -57,7 +57,7 @@ def is_linear(model: Model, cases: Cases, sd: np.ndarray) -> bool:
 def monte_carlo_sd(
     model: Model, forward: Forward, cases: Cases, count: int, seed: int
 ) -> np.ndarray:
-    """Each unknown's scatter in `count` simulated tests, each with its own noise and true values."""
+    """Each unknown's scatter in `count` simulated tests, each with its own noise and truth."""
     random, drops = np.random.default_rng(seed), len(cases)
     assumed, true = cases.repeated(count), cases.repeated(count)
     for parameter in (each for each in model.parameters if each.uncertain):

@@ -192,7 +192,7 @@ def _planned(setting: Setting, drops: Mapping[str, Any]) -> tuple[Model, Cases]:
             'modulus = { min = "100 MPa", max = "35 GPa" }.'
         )
     model.require_sensors()
-    truth = setting.point.by_name()
+    truth = {name: float(value) for name, value in setting.point.by_name().items()}
     for name in drops:
         if model[name].unknown or not model[name].of_load:
             raise InputError(

@@ -1,5 +1,7 @@
 """The report's figures and words: what was found, and what was flagged."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 
@@ -86,7 +88,7 @@ def flags(analysis: Analysis, us: bool) -> list[Block]:
         return ["No row is flagged."]
     # Unsolved rows first, since the list may be cut short.
     flagged = flagged[np.argsort(analysis.solved[flagged], kind="stable")]
-    cells = {"row": flagged + 1}
+    cells: dict[str, Any] = {"row": flagged + 1}
     for column in (*identity_columns(analysis), *misfit_columns(analysis)):
         values = column.shown(us)[flagged]
         if column.unit.dimension == "length":  # a chainage needs more than three figures

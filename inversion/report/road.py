@@ -1,7 +1,6 @@
 """Plots along the road, and its plan."""
 
 import numpy as np
-import pandas as pd
 
 from ...datasets.model.quantities import LATITUDE, LONGITUDE
 from ...datasets.output.pages import Block

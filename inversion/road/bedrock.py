@@ -37,7 +37,7 @@ class Bedrock:
 def find_bedrock(
     posterior: Posterior, section: np.ndarray, notices: Notices, test: RockTest, adopt: bool
 ) -> Bedrock | None:
-    """Test each row's `section` for rock, unless the model settles it. Only if `adopt` is any clear."""
+    """Test each `section` for rock, unless the model settles it. Without `adopt`, none is clear."""
     problem, (deep,) = posterior.problem, posterior.stretches
     model, pavement = problem.model, problem.model.pavement
     if pavement is None or pavement.bottom or pavement.strata[-1].material == "rock":

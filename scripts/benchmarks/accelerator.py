@@ -11,7 +11,7 @@ from pathlib import Path
 import jax
 import numpy as np
 
-from ...datasets import Measurements, Model, generate, load_model
+from ...datasets import Model, generate, load_model, read_measurements
 from ...inversion import backcalculate
 from ...surrogate import LevenbergMarquardt, evaluate, train
 from ..papers.slab import example
@@ -47,7 +47,7 @@ def measure(folder: str) -> dict[str, np.ndarray]:
     slab, path = load_model(example("slab")), Path(folder, "database.h5")
     learn = generate(dynamic, 32_768, Path(folder, "learn.h5"))
     surveys = {
-        model.facts["solver"]: Measurements(
+        model.solver.name: read_measurements(
             synthetic.survey(model, synthetic.ordinary_cases(model, count))
         )
         for model, count in ((dynamic, 10_000), (static, 100_000))

@@ -6,7 +6,7 @@ from scipy.optimize import least_squares
 from ... import fem
 from ...datasets import Model, read_measurements, simulate
 from ...inversion import backcalculate
-from ...inversion.fitting.solution import solve
+from ...inversion.fitting.solving import solve
 from ...inversion.problem import Problem
 from . import peers, synthetic
 from .timing import Timing, cpu_seconds

@@ -60,10 +60,10 @@ def _basins(count: int, exact: bool) -> tuple[Samples, Samples]:
         (path := Path(folder, "road.toml")).write_text(ROAD, encoding="utf-8")
         road = load_model(path)
         database = generate(road, count + count // 4, Path(folder, "road.h5"), exact=exact)
-        cases, readings = database.read()
+        cases, readings = database.samples()
     if not exact:
         readings = add_noise(database.schema, readings, np.random.default_rng(0))
-    moduli = cases[:, [database.schema.index(p.name) for p in database.schema.unknowns]]
+    moduli = np.column_stack([cases[unknown.name] for unknown in database.schema.unknowns])
     inputs, targets = np.log(readings), np.log(moduli)
     inputs = Scaling.whiten(inputs[:count]).apply(inputs)
     targets = Scaling.standardise(targets[:count]).apply(targets)

@@ -49,9 +49,7 @@ def run() -> list[Timing]:
 
 def _readings(model: Model, shares: np.ndarray) -> np.ndarray:
     """(reading, case), for (unknown, case) shares of the ranges."""
-    cases = np.tile(model.nominal, (shares.shape[1], 1))
-    for (place, unknown), share in zip(model.unknown_places.items(), shares, strict=True):
-        cases[:, place] = unknown.from_share(share)
+    cases = model.nominal_cases().with_values(model.from_shares(shares.T))
     return model.forward()(cases).T
 
 

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 import typer
 
-from ...datasets import Measurements, Model, generate, load_model, reliability
+from ...datasets import Model, generate, load_model, reliability
 from ...datasets.output.pages import Block, write_page
 from ...datasets.synthetic.noise import add_noise
 from ...datasets.synthetic.sampling import draw_cases
@@ -72,7 +72,7 @@ def tests(model: Model, exact: bool) -> tuple[np.ndarray, np.ndarray]:
     each = 1 if exact else TESTS
     (cases,) = draw_cases(model, each * len(CONDITIONS), seed=99, design="random", exact=exact)
     truth = 1e6 * np.repeat(list(CONDITIONS.values()), each, axis=0)
-    cases[:, [model.index(name) for name in MODULI]] = truth
+    cases = cases.with_values(dict(zip(MODULI, truth.T, strict=True)))
     return truth, model.forward()(cases)
 
 
@@ -99,9 +99,9 @@ def errors(bottom: str, folder: Path) -> pd.DataFrame:
 
     truth, basins = tests(model, exact=False)
     noisy = add_noise(model, basins, np.random.default_rng(99))
-    table = tabulate(model, np.tile(model.nominal, (len(noisy), 1)), noisy, [])
-    fitted = backcalculate(model, Measurements(table), method="solver", engineering=False)
-    by_solver = fitted.solution.cases[:, [model.index(name) for name in MODULI]]
+    table = tabulate(model, model.nominal_cases(len(noisy)), noisy)
+    fitted = backcalculate(model, table, method="solver", engineering=False)
+    by_solver = np.column_stack([fitted.posterior.values(name) for name in MODULI])
     paper = PAPER[bottom]
     return pd.DataFrame(
         [

@@ -54,11 +54,11 @@ def full_scale(load: dict[str, Any]) -> Model:
 
 def split(grid: Database, size: int = LEARN) -> list[Database]:
     """Random samples of the grid to learn from and, apart from them, to test on."""
-    cases, readings = grid.read()
+    cases, readings = grid.samples()
     order, parts = np.random.default_rng(0).permutation(len(grid)), []
     for name, rows in (("learn", order[:size]), ("test", order[-TEST:])):
         path = grid.path.with_stem(f"{grid.path.stem}-{name}")
-        blocks = [(cases[rows], readings[rows])]
+        blocks = [(cases.take(rows), readings[rows])]
         write_database(path, grid.schema, len(rows), blocks, True, fingerprint=name, draw=name)
         parts.append(open_database(path))
     return parts

@@ -156,7 +156,7 @@ class Network:
         return (own.samples * np.array(places, int)[:, None] + np.arange(own.samples)).ravel()
 
     def mismatches(self, cases: Cases) -> dict[str, np.ndarray]:
-        """For each known parameter but the load: the `cases` with another value than in training."""
+        """For each known parameter but the load: the `cases` that differ from the training."""
         differing = {}
         for parameter in self.schema.parameters:
             if parameter.value is not None and parameter.name != self.schema.load:

@@ -30,7 +30,7 @@ def spring(pause=0.0, **changes):
 
 
 def draw(model, count, **options):
-    return np.concatenate(list(draw_cases(model, count, **options)))
+    return np.concatenate([block.values for block in draw_cases(model, count, **options)])
 
 
 def assert_same(database, other):
@@ -74,7 +74,7 @@ def test_scatter_has_the_stated_distribution(name, expected):
 def test_scatter_is_cut_to_what_is_physical():
     layer = {"material": "subgrade", "poisson": {"value": 0.45, "cov": 0.1}}
     model = load_model({"layers": [layer]})
-    ratios = draw(model, 20_000)[:, model.index("subgrade.poisson")]
+    ratios = draw(model, 20_000)[:, model.names.index("subgrade.poisson")]
     assert stats.kstest(ratios, stats.truncnorm(-10, 0.05 / 0.045, 0.45, 0.045).cdf).pvalue > 0.01
 
 
@@ -146,7 +146,7 @@ def test_a_cluster_that_loses_a_worker_gives_the_same_database(tmp_path, undistu
 def test_another_file_is_never_replaced_unasked(tmp_path):
     path = tmp_path / "spring.h5"
     first = generate(spring(), 100, path).read()
-    with pytest.raises(InputError, match=r"another database.*--overwrite"):
+    with pytest.raises(InputError, match=r"another database.*overwrite=True"):
         generate(spring(), 100, path, seed=1)
     assert_array_equal(open_database(path).read()[1], first[1])
     assert len(generate(spring(), 200, path, overwrite=True)) == 200

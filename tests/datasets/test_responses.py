@@ -1,10 +1,8 @@
 import numpy as np
-import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 
-from pavinv.datasets import InputError, Measurements, generate, load_model, simulate
-from pavinv.datasets.model.design import design_of
+from pavinv.datasets import InputError, generate, load_model, simulate
 
 ROAD = {
     "solver": "static",
@@ -65,13 +63,12 @@ def test_wheels_have_their_own_forces_and_sizes_and_need_no_load_table():
     assert model.load is None
 
 
-def test_a_survey_leaves_the_wheels_behind_and_keeps_the_design():
+def test_without_its_points_a_model_has_no_wheels_and_keeps_the_design():
     wheels = [{"force": "20 kN", "radius": "100 mm"}]
     model = load_model(ROAD | {"points": POINTS, "wheels": wheels, "design": {"past_traffic": 5}})
-    survey = Measurements(pd.DataFrame({"d0_um": [300.0], "d600_um": [100.0]}))
-    adapted = model.solver.adapt(model, survey)
-    assert adapted.fingerprint() == load_model(ROAD | {"sensors": SENSORS}).fingerprint()
-    assert design_of(adapted).past_traffic == 5
+    basin = model.with_sensors(model.geophones([0.0, 0.6]))
+    assert basin.fingerprint() == load_model(ROAD | {"sensors": SENSORS}).fingerprint()
+    assert basin.design.past_traffic == 5
 
 
 def test_moving_a_point_changes_the_fingerprint():

@@ -171,7 +171,7 @@ def test_a_cluster_gives_the_same_tables():
         (sweep, 40_000_000, {}, "the limit"),
         (reliability, 10**9, {}, "the limit"),
         (sensitivity, 10**9, {}, "the limit"),
-        (sweep, 3, {}, "-n of at least 10"),
+        (sweep, 3, {}, "`count` of at least 10"),
         (reliability, 1, {}, "at least 10 samples"),
         (sweep, None, {"modulus": "1 GPa", "length": "1 m"}, "nothing is left to sweep"),
         (reliability, None, {"force": {"cov": 0}, "area": {"cov": 0}}, "nothing is uncertain"),

@@ -6,12 +6,13 @@ import pytest
 from numpy.testing import assert_allclose
 
 from pavinv.datasets import InputError, Measurements, load_model, read_measurements, simulate
+from pavinv.datasets.model.notices import Notices
 from pavinv.datasets.solvers.function import function_model
 from pavinv.datasets.storage.cache import cache_folder
 from pavinv.inversion import backcalculate
-from pavinv.inversion.checks.binding import bind
+from pavinv.inversion.checks.binding import pose
 from pavinv.inversion.fitting import least_squares as fitting
-from pavinv.inversion.fitting import networks as proposals
+from pavinv.inversion.fitting.default_network import default_network
 from pavinv.scripts import validation
 from pavinv.scripts.benchmarks import synthetic
 
@@ -50,7 +51,7 @@ def test_intervals_on_the_reference_surveys_are_honest_and_tight(reference, solv
 def test_a_thin_layer_is_flagged_and_its_interval_still_holds():
     model = ROAD.changed("asphalt.thickness", value=0.03)
     cases = synthetic.random_cases(model, 1000)
-    cases[:, model.places(model.unknowns)] = list(MODULI.values())
+    cases = cases.with_values(MODULI)
     table = fit(synthetic.survey(model, cases), model).table
     assert table["flags"].str.contains("not identifiable: asphalt").mean() > 0.9
     assert (
@@ -113,7 +114,7 @@ def test_the_files_pulse_duration_is_used():
 
 
 def test_a_network_for_one_thickness_is_not_trusted_for_another():
-    network = proposals.default_network(bind(ROAD, read_measurements(basins())))
+    network = default_network(pose(ROAD, read_measurements(basins()), Notices()))
     drops = basins(2, **{"asphalt.thickness": [0.2, 0.3]})
     alone, refined = (fit(drops, method=m, network=network).table for m in ("network", "hybrid"))
     assert alone[COLUMNS[0]].notna().tolist() == [True, False]
@@ -153,7 +154,7 @@ def test_a_file_that_disagrees_with_the_model_is_refused(change, message):
 
 
 def test_a_thickness_column_for_no_layer_is_not_silently_dropped():
-    assert "ac_thickness_mm is not used" in fit(basins().assign(ac_thickness_mm=150)).cautions[0]
+    assert "cap_thickness_mm is not used" in fit(basins().assign(cap_thickness_mm=150)).cautions[0]
 
 
 def bound_base(solver):
@@ -226,7 +227,7 @@ def test_a_column_that_the_model_overrules_gets_a_caution():
 
 
 def test_a_network_trained_on_other_errors_does_not_give_its_own_intervals():
-    network = proposals.default_network(bind(ROAD, read_measurements(basins())))
+    network = default_network(pose(ROAD, read_measurements(basins()), Notices()))
     looser = ROAD.changed("asphalt.thickness", cov=0.15)
     cases = synthetic.ordinary_cases(looser, 400)
     result = fit(synthetic.survey(looser, cases), looser, method="network", network=network)

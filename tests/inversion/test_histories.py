@@ -95,7 +95,7 @@ def test_a_network_from_a_database_of_histories_starts_their_fits(clean, tmp_pat
     database = generate(model, 300, tmp_path / "traces.h5", history=True)
     network = train(database, LevenbergMarquardt(iterations=5), (6,))
     table = backcalculate(model, traces, network=network, history=True, engineering=False).table
-    truth = cases[:, model.index("subgrade.modulus")] / 1e6
+    truth = cases["subgrade.modulus"] / 1e6
     assert_allclose(table["subgrade_modulus_mpa"], truth, rtol=0.03)
 
 
@@ -103,5 +103,5 @@ def test_traces_show_rock_that_the_model_does_not_mention():
     model, cases, traces = synthetic.histories(1)
     keys = json.loads(model.text)
     del keys["bottom"], keys["layers"][-1]["thickness"]
-    depth = 0.5 + cases[0, model.index("subgrade.thickness")]
+    depth = 0.5 + cases["subgrade.thickness"][0]
     assert fit(load_model(keys), traces).table["rock_depth_m"][0] == pytest.approx(depth, rel=0.1)

@@ -164,7 +164,7 @@ def test_all_the_candidates_on_a_slab_share_one_reduced_model(monkeypatch):
         ({"values": {name: {"value": "90 MPa"} for name in ROAD}}, "no unknown"),
         ({"drops": {"base.thickness": [0.2, 0.3]}}, "cannot differ between drops"),
         ({"drops": {"load.force": np.full(51, 4e4)}}, "at most 50"),
-        ({"count": 10**6}, "Lower -n"),
+        ({"count": 10**6}, "Lower `count`"),
     ],
 )
 def test_a_plan_that_cannot_be_judged_says_why(options, message):

@@ -1,4 +1,4 @@
-"""Whole back-calculations, design values included, against tables that release 0.1.0 wrote.
+"""Whole back-calculations, design values included, against tables that were written earlier.
 
 These guard the joins between the steps. Each step's numbers have their own, independent tests.
 """
@@ -16,7 +16,9 @@ from pavinv.scripts.papers.slab import example
 PINNED = Path(__file__).parent / "pinned"
 DESIGN = {"required_structural_number": 5.5, "traffic_per_year": 1.5e6, "past_traffic": 1e6}
 # Results that would give away a third party's measurements are not pinned.
-PUBLISHABLE = r"^(section|flags|rms_.*|drops|flagged|rock.*|.*(modulus|life|time|tension)_.*)$"
+PUBLISHABLE = (
+    r"^(section|flags|rms_.*|drops|flagged|failed|rock.*|.*(modulus|life|time|tension)_.*)$"
+)
 
 
 def road(solver, *layers, **keys):

@@ -109,7 +109,7 @@ def test_every_optimiser_inverts_a_users_own_function(optimiser, folder):
 
 def test_a_large_grid_is_learnt_a_shard_at_a_time(folder, monkeypatch):
     monkeypatch.setattr(training, "_SHARD", 3000)
-    model, read, sizes = beam(), training.Database.read, []
+    model, read, sizes = beam(), training.Database.samples, []
     learn = generate(model, 12_000, folder / "grid.h5", design="grid")
     test = generate(model, 500, folder / "off-grid.h5")
 
@@ -117,7 +117,7 @@ def test_a_large_grid_is_learnt_a_shard_at_a_time(folder, monkeypatch):
         sizes.append(len((rows := read(*arguments))[0]))
         return rows
 
-    monkeypatch.setattr(training.Database, "read", counted)
+    monkeypatch.setattr(training.Database, "samples", counted)
     network = train(learn, QUICK, (8,), noise=False)
     assert len(sizes) > 1
     assert max(sizes) <= 3100
@@ -129,10 +129,10 @@ def test_files_of_format_version_1_open_whole():
         open_database(STORED / "database-v1.h5"),
         load_network(STORED / "network-v1.h5"),
     )
-    cases, readings = database.read()
+    cases, readings = database.samples()
     model = road("static")
-    assert cases.shape == (256, len(model.parameters))
+    assert database.read()[0].shape == (256, len(model.parameters))
     assert_allclose(model.forward()(cases), readings, rtol=1e-4)
-    truth = cases[:, model.places(model.unknowns)]
+    truth = np.column_stack([cases[unknown.name] for unknown in model.unknowns])
     assert (np.median(abs(network.estimate(readings).value / truth - 1), axis=0) < 0.02).all()
-    assert network.match(model)[1] == list(range(len(model.parameters)))
+    assert network.match(model).tolist() == list(range(len(model.sensors)))

@@ -103,6 +103,7 @@ def add_deflections(builder: SurveyBuilder) -> dict[int, float]:
     note = f"Deflections are read in {found.label}, at offsets from {origin}."
     builder.notices.add(UNDERSTOOD, note, subject="offsets")
 
+    builder.offsets_origin = origin
     placed = {}
     for index, offset in enumerate(offsets):
         sensor = None if np.isnan(offset) else geophone(offset)

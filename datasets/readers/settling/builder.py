@@ -30,6 +30,7 @@ UNDERSTOOD = Code("understood", Severity.NOTE)
 
 _MOST_FLAGS_IN_A_ROW = 3
 _QUOTED_CHARACTERS = 60
+_LINE_ROLES = (Role.FILE, Role.FEATURE, Role.LANE, Role.DIRECTION)
 
 
 class SurveyBuilder:
@@ -55,6 +56,7 @@ class SurveyBuilder:
         self.recorded: dict[str, Recorded] = {}
         self.times: Times | None = None
         self.notices = Notices(recording.notices)
+        self.offsets_origin = ""
         self.questions: list[str] = []
         self._taken: set[Channel] = set()
         self._unreadable: dict[Channel, np.ndarray] = {}
@@ -124,10 +126,14 @@ class SurveyBuilder:
             carried=pd.DataFrame(self.labels, index=range(self.count)),
             times=self.times,
             notices=self.notices,
+            offsets_origin=self.offsets_origin,
         )
         rest = [channel for channel in recording.channels if channel not in self._taken]
         own = pd.DataFrame({channel.name: channel.values.to_numpy() for channel in rest})
-        return with_carried(survey, own)
+        survey = with_carried(survey, own)
+        found = filter(None, map(recording.first, _LINE_ROLES))
+        headings = ("lane" if each in self._taken else each.name for each in found)
+        return replace(survey, line_headings=tuple(h for h in headings if h in survey.carried))
 
     def _flag(self, code: Code, words: str, rows: np.ndarray) -> None:
         self.notices.add(code, words, rows=rows)
