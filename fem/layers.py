@@ -10,6 +10,18 @@ from .viscoelastic import Rheology
 MAX_LAYERS = 12
 
 
+class StressLaw(NamedTuple):
+    """A secant modulus E = k1·pa·(θ/pa)^k2·(1 + τ/pa)^k3, where pa is one atmosphere.
+
+    θ is the bulk stress and τ the octahedral shear stress. Gravel stiffens under load (k2 > 0),
+    and clay softens (k3 < 0).
+    """
+
+    k1: Any
+    k2: Any = 0.0
+    k3: Any = 0.0
+
+
 class Layer(NamedTuple):
     """One layer, in SI. Any of its numbers may be traced by JAX.
 
@@ -17,6 +29,7 @@ class Layer(NamedTuple):
     `damping` ξ is hysteretic: it multiplies the modulus by 1 + 2iξ. With a `rheology`, `modulus`
     is the long-term one. The static solver uses neither, nor `density`. `bond` (Pa/m) is the shear
     stiffness of the interface beneath the layer: None if it is bonded, 0 if it slips freely.
+    Only `fem.axisymmetric` reads a `stress_law`, which there takes the place of `modulus`.
     """
 
     modulus: Any
@@ -26,6 +39,7 @@ class Layer(NamedTuple):
     damping: Any = 0.0
     rheology: Rheology | None = None
     bond: Any = None
+    stress_law: StressLaw | None = None
 
     def complex_modulus(self, s: Any) -> Any:
         """Young's modulus (Pa) at the Laplace variable `s`, which is 2πif at frequency f."""

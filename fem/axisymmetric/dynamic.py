@@ -1,0 +1,153 @@
+"""A stress-dependent pavement under a pulse, by waveform relaxation.
+
+The moduli are frozen near their values at the peak, which makes a linear pavement that is solved
+frequency by frequency, with its viscoelasticity and damping. What the true moduli differ by, at
+each instant, acts on that pavement as a further load. Sweeps over the whole pulse repeat until the
+motion and the moduli agree.
+"""
+
+import math
+from typing import NamedTuple
+
+import jax
+import numpy as np
+
+from .elasticity import unit_stresses
+from .iteration import fixed_point
+from .mesh import Mesh, T
+from .pulse import Pulse
+from .region import Region
+from .ritz import RitzBasis
+from .soil import Soil, given_moduli, uniform_moduli
+from .splines import Samples
+from .static import UnsettledError, rough_moduli
+from .stiffness import Stiffness
+
+_SWEEPS = 40
+
+
+class Motion(NamedTuple):
+    """Deflections (m) as (sensor, time): the pavement's `own`, and those of the `linear` one that
+    has its `effective_moduli` (Pa) and a uniform pressure.
+    """
+
+    own: np.ndarray
+    linear: np.ndarray
+    effective_moduli: np.ndarray
+
+
+def motion(mesh: Mesh, force: float, pulse: Pulse, sensors: Samples) -> Motion:
+    """The motion under a `pulse` whose peak is `force` (N). May raise `UnsettledError`."""
+    stiffness, soil = Stiffness(mesh, T["rate"] / pulse.duration), Soil(mesh)
+    load = mesh.surface_load(force * mesh.rings.pressure)
+    layer_moduli, relaxation = _viscoelastic_moduli(mesh, stiffness.rate, pulse.laplace)
+
+    frozen = rough_moduli(stiffness, soil, layer_moduli, load) if T["rough"]==1 else soil.first_guess(force) if not T["rough"] else rough_moduli(Stiffness(mesh, T["rough"]/pulse.duration), soil, layer_moduli, load)
+    basis = _load_basis(stiffness, soil.among(layer_moduli, frozen), load, mesh.plate.rigid)
+    shared = len(basis.vectors)
+    _add_soil_vectors(basis, soil, frozen, load)
+    impedance = basis.impedance(pulse.laplace, relaxation)
+    # Both pavements take the load on like vectors, so they agree exactly where k2 = k3 = 0.
+    start = np.zeros(impedance.shape[:2], complex)
+    start[:, :shared] = _response(impedance[:, :shared, :shared], basis.vectors[:shared] @ load, pulse)
+    spectra, effective = _relax(soil, basis.vectors, np.linalg.inv(impedance), start, frozen, pulse)
+    own = spectra @ mesh.deflection(basis.vectors, sensors)
+
+    in_soil = np.isnan(layer_moduli)
+    moduli = uniform_moduli(mesh, np.where(in_soil, effective, layer_moduli))
+    basis = _load_basis(stiffness, moduli, load, rigid_plate=False)
+    spectra = _response(basis.impedance(pulse.laplace, relaxation), basis.vectors @ load, pulse)
+    linear = spectra @ mesh.deflection(basis.vectors, sensors)
+    return Motion((pulse.to_history @ own).imag.T, (pulse.to_history @ linear).imag.T, effective)
+
+
+def _viscoelastic_moduli(
+    mesh: Mesh, rate: float, laplace: np.ndarray
+) -> tuple[np.ndarray, dict[int, np.ndarray]]:
+    """The layers' moduli (Pa) to factorise, and each viscoelastic one's at `laplace` over that."""
+    moduli, relaxation = given_moduli(mesh.layers), {}
+    for index, layer in enumerate(mesh.layers):
+        if layer.rheology is not None:
+            with jax.enable_x64():
+                values = np.asarray(layer.rheology.modulus(layer.modulus, np.append(laplace, rate*T.get("vr",0.4))))
+            moduli[index] = values[-1].real
+            relaxation[index] = values[:-1] / moduli[index]
+    return moduli, relaxation
+
+
+def _load_basis(
+    stiffness: Stiffness, moduli: np.ndarray, load: np.ndarray, rigid_plate: bool
+) -> RitzBasis:
+    """The vectors that the load excites, with more for each layer whose modulus depends on rate."""
+    mesh = stiffness.mesh
+    count = math.ceil(T["kry"] * mesh.plate.refine)
+    basis = RitzBasis(stiffness, moduli, rigid_plate, capacity=3 * count + 20)
+    basis.extend(load, count)
+    viscous = [layer.rheology is not None for layer in mesh.layers]
+    if any(viscous):
+        asphalt = Region(mesh, viscous)
+        stress = asphalt.pick(moduli) * asphalt.unit_stresses(basis.vectors[0])
+        basis.extend(asphalt.forces(stress), math.ceil(T["visc"] * mesh.plate.refine))
+    return basis
+
+
+def _add_soil_vectors(basis: RitzBasis, soil: Soil, frozen: np.ndarray, load: np.ndarray) -> None:
+    """Add the responses to the change in the soil's moduli under a lighter and a heavier load."""
+    unit_stress = soil.unit_stresses(basis.vectors[0])
+    peak = basis.vectors[0] @ load
+    for level in T["levels"]:
+        change = np.exp(soil.follow(frozen, level * peak * unit_stress)) - np.exp(frozen)
+        basis.extend(soil.forces(change * unit_stress), math.ceil(T["fol"] * soil.mesh.plate.refine**2))
+
+
+def _response(impedance: np.ndarray, load: np.ndarray, pulse: Pulse) -> np.ndarray:
+    """The vectors' amplitudes as (s, vector)."""
+    return np.linalg.solve(impedance, load) * pulse.spectrum[:, None]
+
+
+def _relax(
+    soil: Soil,
+    vectors: np.ndarray,
+    flexibility: np.ndarray,
+    start: np.ndarray,
+    frozen: np.ndarray,
+    pulse: Pulse,
+) -> tuple[np.ndarray, np.ndarray]:
+    """The amplitudes (s, vector) at which the moduli obey the law, and the effective moduli."""
+    count, instants = len(vectors), len(pulse.to_instants)
+    strain = soil.strains(vectors)
+    unit_stress = unit_stresses(strain, soil.lame).reshape(count, -1)
+    loss = 2 * soil.pick(soil.mesh.by_level("damping"))
+    work = (strain * soil.volume).reshape(count, -1).T
+    lost_work = (strain * (loss * soil.volume)).reshape(count, -1).T if loss.any() else None
+    frozen_modulus = np.exp(frozen)
+    scale = 1 / np.linalg.norm((pulse.to_instants @ start).imag)
+
+    def unpacked(state: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        spectra, log_modulus = state[: 2 * start.size], state[2 * start.size :]
+        return spectra.view(complex).reshape(start.shape), log_modulus.reshape(instants, -1)
+
+    def packed(spectra: np.ndarray, log_modulus: np.ndarray) -> np.ndarray:
+        return np.concatenate([spectra.ravel().view(float), log_modulus.ravel()])
+
+    def sweep(state: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        spectra, log_modulus = unpacked(state)
+        amplitudes = (pulse.to_instants @ spectra).imag.copy()
+        stress = (amplitudes @ unit_stress).reshape(instants, 4, -1)
+        log_modulus = soil.follow(log_modulus, stress)
+        stress *= (np.exp(log_modulus) - frozen_modulus)[:, None]
+        excess = stress.reshape(instants, -1) @ work
+        if lost_work is not None:
+            excess = excess + 1j * (stress.reshape(instants, -1) @ lost_work)
+        spectra = start - (flexibility @ (pulse.from_instants @ excess)[..., None])[..., 0]
+        change = (pulse.to_instants @ spectra).imag - amplitudes
+        return packed(spectra, log_modulus), scale * change.ravel()
+
+    first = packed(start, np.tile(frozen, instants))
+    state, settled = fixed_point(sweep, first, T["tol"] / soil.mesh.plate.refine**2, _SWEEPS)
+    if not settled:
+        raise UnsettledError
+    spectra, log_modulus = unpacked(state)
+    amplitudes = (pulse.to_instants @ spectra).imag.copy()
+    energy = (amplitudes @ unit_stress) * (amplitudes @ strain.reshape(count, -1))
+    return spectra, soil.effective_moduli(log_modulus, energy.reshape(instants, 4, -1).sum(axis=1))

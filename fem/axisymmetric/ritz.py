@@ -1,0 +1,55 @@
+"""A linear pavement's dynamics on load-dependent Ritz vectors (Wilson, Yuan and Dickens, 1982)."""
+
+import numpy as np
+
+from .region import Region
+from .stiffness import Stiffness
+
+_NEGLIGIBLE = 1e-24  # of the first vector's energy
+
+
+class RitzBasis:
+    """Up to `capacity` vectors, orthonormal in K + rate²·M at the given (ring, level) `moduli`."""
+
+    def __init__(
+        self, stiffness: Stiffness, moduli: np.ndarray, rigid_plate: bool, capacity: int
+    ) -> None:
+        self._stiffness, self._moduli, self._count = stiffness, moduli, 0
+        self._solve = stiffness.factorise(moduli, rigid_plate)
+        unknowns = np.prod(stiffness.mesh.shape)
+        self._vectors, self._forces, self._inertia = np.empty((3, capacity, unknowns))
+
+    @property
+    def vectors(self) -> np.ndarray:
+        """The vectors so far, as (vector, unknown)."""
+        return self._vectors[: self._count]
+
+    def extend(self, forces: np.ndarray, count: int) -> None:
+        """Add `count` vectors: the response to `forces`, then each to the last one's inertia."""
+        for at in range(self._count, self._count + count):
+            forces = forces - (self._vectors[:at] @ forces) @ self._forces[:at]
+            vector = self._solve(forces)
+            scale = (abs(vector @ forces) + _NEGLIGIBLE) ** -0.5
+            self._vectors[at], self._forces[at] = scale * vector, scale * forces
+            forces = self._inertia[at] = self._stiffness.inertia(self._vectors[at])
+        self._count += count
+
+    def impedance(self, laplace: np.ndarray, relaxation: dict[int, np.ndarray]) -> np.ndarray:
+        """K(s) + s²M on the vectors, as (s, vector, vector).
+
+        `relaxation` holds, for each viscoelastic layer, its modulus at each s over the one that
+        was factorised.
+        """
+        mesh, vectors = self._stiffness.mesh, self.vectors
+        damping = np.array([layer.damping for layer in mesh.layers], float)
+        excess = laplace**2 / self._stiffness.rate**2 - 1
+        matrix = np.eye(len(vectors)) + np.multiply.outer(excess, vectors @ self._inertia[: self._count].T)
+        for index, ratio in relaxation.items():
+            layer = Region(mesh, np.arange(len(damping)) == index)
+            excess = ratio * (1 + 2j * damping[index]) - 1
+            matrix += np.multiply.outer(excess, layer.stiffness(vectors, layer.pick(self._moduli)))
+            damping[index] = 0
+        if damping.any():
+            damped = Region(mesh, damping != 0)
+            matrix += 2j * damped.stiffness(vectors, damped.pick(self._moduli) * damping[damped.layer])
+        return matrix
