@@ -18,7 +18,8 @@ from ..layered.static import StaticPlan, plan_static, static_deflection
 from ..layers import Layer
 from .correction import Correction, Solution, linear_layers
 from .dynamic import motion
-from .mesh import Plate, build_mesh, pulsed_plate, radial_mesh, standing_plate
+from .grading import Plate, pulsed_plate, standing_plate
+from .mesh import build_mesh, radial_mesh
 from .pulse import Pulse, transform_pulse
 from .soil import Soil
 from .splines import Samples

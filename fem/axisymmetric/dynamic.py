@@ -14,7 +14,7 @@ import numpy as np
 
 from .elasticity import unit_stresses
 from .iteration import fixed_point
-from .mesh import Mesh, T
+from .mesh import Mesh
 from .pulse import Pulse
 from .region import Region
 from .ritz import RitzBasis
@@ -23,7 +23,12 @@ from .splines import Samples
 from .static import UnsettledError, rough_moduli
 from .stiffness import Stiffness
 
-_SWEEPS = 40
+# Over the pulse's duration: the rate about which the Ritz vectors expand the motion, and the one at
+# which asphalt has about the modulus that it shows at the peak.
+_SHIFT, _LOADING_RATE = 12.0, 4.0
+_LOAD_VECTORS, _SOIL_VECTORS = 15, 2
+_LOAD_LEVELS = 0.3, 1.3  # shares of the peak, each of which adds its soil vectors
+_TOLERANCE, _SWEEPS = 3e-3, 40
 
 
 class Motion(NamedTuple):
@@ -38,18 +43,21 @@ class Motion(NamedTuple):
 
 def motion(mesh: Mesh, force: float, pulse: Pulse, sensors: Samples) -> Motion:
     """The motion under a `pulse` whose peak is `force` (N). May raise `UnsettledError`."""
-    stiffness, soil = Stiffness(mesh, T["rate"] / pulse.duration), Soil(mesh)
+    static, soil = Stiffness(mesh), Soil(mesh)
+    stiffness = static.shifted(_SHIFT / pulse.duration)
     load = mesh.surface_load(force * mesh.rings.pressure)
-    layer_moduli, relaxation = _viscoelastic_moduli(mesh, stiffness.rate, pulse.laplace)
+    layer_moduli, relaxation = _viscoelastic_moduli(mesh, pulse)
 
-    frozen = rough_moduli(stiffness, soil, layer_moduli, load) if T["rough"]==1 else soil.first_guess(force) if not T["rough"] else rough_moduli(Stiffness(mesh, T["rough"]/pulse.duration), soil, layer_moduli, load)
+    frozen = rough_moduli(static, soil, layer_moduli, load)
     basis = _load_basis(stiffness, soil.among(layer_moduli, frozen), load, mesh.plate.rigid)
     shared = len(basis.vectors)
     _add_soil_vectors(basis, soil, frozen, load)
     impedance = basis.impedance(pulse.laplace, relaxation)
     # Both pavements take the load on like vectors, so they agree exactly where k2 = k3 = 0.
     start = np.zeros(impedance.shape[:2], complex)
-    start[:, :shared] = _response(impedance[:, :shared, :shared], basis.vectors[:shared] @ load, pulse)
+    start[:, :shared] = _response(
+        impedance[:, :shared, :shared], basis.vectors[:shared] @ load, pulse
+    )
     spectra, effective = _relax(soil, basis.vectors, np.linalg.inv(impedance), start, frozen, pulse)
     own = spectra @ mesh.deflection(basis.vectors, sensors)
 
@@ -61,15 +69,14 @@ def motion(mesh: Mesh, force: float, pulse: Pulse, sensors: Samples) -> Motion:
     return Motion((pulse.to_history @ own).imag.T, (pulse.to_history @ linear).imag.T, effective)
 
 
-def _viscoelastic_moduli(
-    mesh: Mesh, rate: float, laplace: np.ndarray
-) -> tuple[np.ndarray, dict[int, np.ndarray]]:
-    """The layers' moduli (Pa) to factorise, and each viscoelastic one's at `laplace` over that."""
+def _viscoelastic_moduli(mesh: Mesh, pulse: Pulse) -> tuple[np.ndarray, dict[int, np.ndarray]]:
+    """The layers' moduli (Pa) to factorise, and each viscoelastic one's spectrum over that."""
     moduli, relaxation = given_moduli(mesh.layers), {}
+    laplace = np.append(pulse.laplace, _LOADING_RATE / pulse.duration)
     for index, layer in enumerate(mesh.layers):
         if layer.rheology is not None:
             with jax.enable_x64():
-                values = np.asarray(layer.rheology.modulus(layer.modulus, np.append(laplace, rate*T.get("vr",0.4))))
+                values = np.asarray(layer.rheology.modulus(layer.modulus, laplace))
             moduli[index] = values[-1].real
             relaxation[index] = values[:-1] / moduli[index]
     return moduli, relaxation
@@ -80,14 +87,14 @@ def _load_basis(
 ) -> RitzBasis:
     """The vectors that the load excites, with more for each layer whose modulus depends on rate."""
     mesh = stiffness.mesh
-    count = math.ceil(T["kry"] * mesh.plate.refine)
-    basis = RitzBasis(stiffness, moduli, rigid_plate, capacity=3 * count + 20)
+    count = math.ceil(_LOAD_VECTORS * mesh.plate.refine)
+    basis = RitzBasis(stiffness, moduli, rigid_plate, capacity=2 * count)
     basis.extend(load, count)
     viscous = [layer.rheology is not None for layer in mesh.layers]
     if any(viscous):
         asphalt = Region(mesh, viscous)
         stress = asphalt.pick(moduli) * asphalt.unit_stresses(basis.vectors[0])
-        basis.extend(asphalt.forces(stress), math.ceil(T["visc"] * mesh.plate.refine))
+        basis.extend(asphalt.forces(stress), math.ceil(mesh.plate.refine))
     return basis
 
 
@@ -95,9 +102,11 @@ def _add_soil_vectors(basis: RitzBasis, soil: Soil, frozen: np.ndarray, load: np
     """Add the responses to the change in the soil's moduli under a lighter and a heavier load."""
     unit_stress = soil.unit_stresses(basis.vectors[0])
     peak = basis.vectors[0] @ load
-    for level in T["levels"]:
+    for level in _LOAD_LEVELS:
         change = np.exp(soil.follow(frozen, level * peak * unit_stress)) - np.exp(frozen)
-        basis.extend(soil.forces(change * unit_stress), math.ceil(T["fol"] * soil.mesh.plate.refine**2))
+        basis.extend(
+            soil.forces(change * unit_stress), math.ceil(_SOIL_VECTORS * soil.mesh.plate.refine)
+        )
 
 
 def _response(impedance: np.ndarray, load: np.ndarray, pulse: Pulse) -> np.ndarray:
@@ -117,9 +126,9 @@ def _relax(
     count, instants = len(vectors), len(pulse.to_instants)
     strain = soil.strains(vectors)
     unit_stress = unit_stresses(strain, soil.lame).reshape(count, -1)
-    loss = 2 * soil.pick(soil.mesh.by_level("damping"))
-    work = (strain * soil.volume).reshape(count, -1).T
-    lost_work = (strain * (loss * soil.volume)).reshape(count, -1).T if loss.any() else None
+    strain = strain.reshape(count, -1)
+    damping = soil.pick(soil.mesh.by_level("damping"))
+    common = soil.mesh.layers[-1].damping
     frozen_modulus = np.exp(frozen)
     scale = 1 / np.linalg.norm((pulse.to_instants @ start).imag)
 
@@ -135,19 +144,20 @@ def _relax(
         amplitudes = (pulse.to_instants @ spectra).imag.copy()
         stress = (amplitudes @ unit_stress).reshape(instants, 4, -1)
         log_modulus = soil.follow(log_modulus, stress)
-        stress *= (np.exp(log_modulus) - frozen_modulus)[:, None]
-        excess = stress.reshape(instants, -1) @ work
-        if lost_work is not None:
-            excess = excess + 1j * (stress.reshape(instants, -1) @ lost_work)
+        stress *= ((np.exp(log_modulus) - frozen_modulus) * soil.volume)[:, None]
+        excess = (1 + 2j * common) * (stress.reshape(instants, -1) @ strain.T)
+        if (damping != common).any():
+            stress *= damping - common
+            excess += 2j * (stress.reshape(instants, -1) @ strain.T)
         spectra = start - (flexibility @ (pulse.from_instants @ excess)[..., None])[..., 0]
         change = (pulse.to_instants @ spectra).imag - amplitudes
         return packed(spectra, log_modulus), scale * change.ravel()
 
     first = packed(start, np.tile(frozen, instants))
-    state, settled = fixed_point(sweep, first, T["tol"] / soil.mesh.plate.refine**2, _SWEEPS)
+    state, settled = fixed_point(sweep, first, _TOLERANCE / soil.mesh.plate.refine**2, _SWEEPS)
     if not settled:
         raise UnsettledError
     spectra, log_modulus = unpacked(state)
     amplitudes = (pulse.to_instants @ spectra).imag.copy()
-    energy = (amplitudes @ unit_stress) * (amplitudes @ strain.reshape(count, -1))
+    energy = (amplitudes @ unit_stress) * (amplitudes @ strain)
     return spectra, soil.effective_moduli(log_modulus, energy.reshape(instants, 4, -1).sum(axis=1))

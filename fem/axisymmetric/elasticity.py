@@ -27,19 +27,22 @@ def strains(displacement: np.ndarray, r: Samples, z: Samples) -> np.ndarray:
     """The strains of (..., unknown) displacements, at every pair of positions in `r` and `z`."""
     u, w = directions(displacement, r, z)
     strain = np.empty((*u.shape[:-2], 4, len(r.position), len(z.position)))
-    outward = u @ z.value.T
-    strain[..., 0, :, :] = r.slope @ outward
-    strain[..., 1, :, :] = r.value / r.position[:, None] @ outward
-    strain[..., 2, :, :] = r.value @ (w @ z.slope.T)
-    strain[..., 3, :, :] = r.value @ (u @ z.slope.T) + r.slope @ (w @ z.value.T)
+    radial, hoop, vertical, shear = (strain[..., component, :, :] for component in range(4))
+    # Contiguous factors keep NumPy on its fast path.
+    value, slope = z.value.T.copy(), z.slope.T.copy()
+    outward = u @ value
+    np.matmul(r.slope, outward, out=radial)
+    np.matmul(r.value / r.position[:, None], outward, out=hoop)
+    np.matmul(r.value, w @ slope, out=vertical)
+    np.matmul(r.value, u @ slope, out=shear)
+    shear += r.slope @ (w @ value)
     return strain.reshape(*strain.shape[:-2], len(r.position) * len(z.position))
 
 
 def unit_stresses(strain: np.ndarray, lame: tuple[Any, Any]) -> np.ndarray:
     """Hooke's law for a Young's modulus of 1."""
     lam, mu = lame
-    stress = 2 * mu * strain
-    stress[..., 3, :] /= 2
+    stress = np.multiply.outer([2, 2, 2, 1], mu) * strain
     stress[..., :3, :] += lam * strain[..., :3, :].sum(axis=-2, keepdims=True)
     return stress
 

@@ -7,10 +7,12 @@ import numpy as np
 Step = Callable[[np.ndarray], tuple[np.ndarray, np.ndarray]]
 
 _MEMORY = 8  # past steps that the next one draws on
-_RIDGE = 1e-4
-N=[0]
+_RIDGE = 1e-4  # keeps the weights smooth where past residuals are nearly parallel
 
-def fixed_point(step: Step, state: np.ndarray, tolerance: float, limit: int) -> tuple[np.ndarray, bool]:
+
+def fixed_point(
+    step: Step, state: np.ndarray, tolerance: float, limit: int
+) -> tuple[np.ndarray, bool]:
     """The state that `step` leaves alone, and whether it was found within `limit` steps.
 
     `step` gives the next state and a residual, whose norm must fall below `tolerance`. Stopping
@@ -20,7 +22,6 @@ def fixed_point(step: Step, state: np.ndarray, tolerance: float, limit: int) -> 
     states, residuals = np.empty((_MEMORY, len(state))), np.empty(0)
     answer, unspent = 0.0, 1.0
     for count in range(limit):
-        N[0]+=1
         state, residual = step(state)
         error = float(np.sqrt(residual @ residual))
         if not np.isfinite(error):

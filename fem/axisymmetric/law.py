@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..layers import Layer, StressLaw
-from .mesh import layer_faces
+from .grading import layer_faces
 
 ATMOSPHERE = 101_325.0  # Pa
 GRAVITY = 9.81  # m/s²
@@ -45,7 +45,9 @@ class Law(NamedTuple):
         radius = np.sqrt(deviator**2 + shear**2)
         return principal_invariants(centre, radius, EARTH_PRESSURE * self.overburden - hoop)
 
-    def newton_step(self, log_modulus: np.ndarray, bulk: np.ndarray, shear: np.ndarray) -> np.ndarray:
+    def newton_step(
+        self, log_modulus: np.ndarray, bulk: np.ndarray, shear: np.ndarray
+    ) -> np.ndarray:
         """A better ln E at the same strain, given the invariants that `log_modulus` led to.
 
         The slope takes the invariants to grow in proportion to E from their values at rest. That
@@ -55,7 +57,9 @@ class Law(NamedTuple):
         shear_at_rest = np.sqrt(2) / 3 * (1 - EARTH_PRESSURE) * self.overburden
         slope = self.k2 * (1 - bulk_at_rest / bulk)
         slope += self.k3 * (shear - shear_at_rest) / (ATMOSPHERE + shear)
-        return log_modulus + (self.log_modulus(bulk, shear) - log_modulus) / (1 - np.minimum(slope, 0.7))
+        return log_modulus + (self.log_modulus(bulk, shear) - log_modulus) / (
+            1 - np.minimum(slope, 0.7)
+        )
 
 
 def principal_invariants(

@@ -9,7 +9,7 @@ from ..layers import Layer
 from .elasticity import lame_constants
 from .iteration import fixed_point
 from .law import EARTH_PRESSURE, law_at, principal_invariants
-from .mesh import layer_faces
+from .grading import layer_faces
 
 _INSIDE = 1e-9  # m, which puts a point on the right side of an interface
 _TENSOR = np.array([[0, 3, 4], [3, 1, 5], [4, 5, 2]])  # the components of a `Response`
@@ -25,7 +25,9 @@ def locate(points: Sequence[Point], faces: np.ndarray) -> tuple[np.ndarray, np.n
         top, bottom = faces[index : index + 2]
         tied = top + point.share * (bottom - top) if bottom < np.inf else top
         layers.append(index)
-        depths.append(np.clip(point.depth if point.layer is None else tied, top + _INSIDE, bottom - _INSIDE))
+        depths.append(
+            np.clip(point.depth if point.layer is None else tied, top + _INSIDE, bottom - _INSIDE)
+        )
     return np.array(layers), np.array(depths)
 
 

@@ -9,8 +9,13 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.polynomial.legendre import leggauss
-from .mesh import T
 
+# In durations of the pulse: how long the moduli follow the stress, and the end of that in which
+# they fade back to their frozen values.
+_FOLLOWED, _FADE = 1.5, 0.4
+_INSTANTS, _CUTOFF = 8, 3.2  # samples, and the filter's cycles, in one duration
+# Evenly spaced frequencies repeat the motion after a period, in windows, and exp(-decay) as strong.
+_PERIOD, _DECAY = 1.6, 5.5
 _REAL_LEG = leggauss(2)
 # The standard deviation of time, weighted by the square of a sin² pulse of unit duration.
 _SPREAD = math.sqrt(1 / 12 - 5 / (8 * math.pi**2))
@@ -40,15 +45,14 @@ def transform_pulse(time: np.ndarray, load: np.ndarray, refine: float = 1.0) -> 
     """The pulse whose `load`, with a peak of 1, is sampled at each evenly spaced `time` (s)."""
     middle = np.average(time, weights=load**2)
     duration = math.sqrt(np.average((time - middle) ** 2, weights=load**2)) / _SPREAD
-    per_pulse = math.ceil(T["spp"] * refine)
-    phase = np.arange(1, math.ceil(T["span"] * per_pulse)) / per_pulse
+    per_pulse = math.ceil(_INSTANTS * refine)
+    phase = np.arange(1, math.ceil(_FOLLOWED * per_pulse)) / per_pulse
     instants = middle + duration * (phase - 0.5)
-    # The moduli return to their frozen values gradually, which excites no ringing.
-    fade = np.sin(np.pi / 2 * np.minimum((T["span"] - phase) / 0.4, 1)) ** 2
+    fade = np.sin(np.pi / 2 * np.minimum((_FOLLOWED - phase) / _FADE, 1)) ** 2
 
-    period = T["per"] * max(time[-1], instants[-1])
-    eta, spacing = T["eta"] / period, 2 * np.pi / period
-    cutoff = 2 * np.pi / duration * T["cut"] * math.sqrt(refine)
+    period = _PERIOD * max(time[-1], instants[-1])
+    eta, spacing = _DECAY / period, 2 * np.pi / period
+    cutoff = 2 * np.pi / duration * _CUTOFF * math.sqrt(refine)
     nodes, weights = _REAL_LEG
     omega = np.arange(spacing / 2, 1.3 * cutoff, spacing)
     laplace = np.concatenate([eta * (1 + nodes) / 2, eta + 1j * omega])

@@ -5,7 +5,7 @@ import numpy as np
 from .region import Region
 from .stiffness import Stiffness
 
-_NEGLIGIBLE = 1e-24  # of the first vector's energy
+_NEGLIGIBLE = 1e-200  # J, which spares a load of zero from being divided by zero
 
 
 class RitzBasis:
@@ -41,15 +41,17 @@ class RitzBasis:
         was factorised.
         """
         mesh, vectors = self._stiffness.mesh, self.vectors
-        damping = np.array([layer.damping for layer in mesh.layers], float)
-        excess = laplace**2 / self._stiffness.rate**2 - 1
-        matrix = np.eye(len(vectors)) + np.multiply.outer(excess, vectors @ self._inertia[: self._count].T)
-        for index, ratio in relaxation.items():
-            layer = Region(mesh, np.arange(len(damping)) == index)
-            excess = ratio * (1 + 2j * damping[index]) - 1
-            matrix += np.multiply.outer(excess, layer.stiffness(vectors, layer.pick(self._moduli)))
-            damping[index] = 0
-        if damping.any():
-            damped = Region(mesh, damping != 0)
-            matrix += 2j * damped.stiffness(vectors, damped.pick(self._moduli) * damping[damped.layer])
+        inertia = vectors @ self._inertia[: self._count].T
+        elastic = np.eye(len(vectors)) - inertia - self._stiffness.interfaces(vectors)
+        # The subgrade's damping goes on every layer, and those that differ are then put right.
+        common = 2j * mesh.layers[-1].damping
+        growth = (laplace / self._stiffness.rate) ** 2 - 1
+        matrix = np.eye(len(vectors)) + common * elastic + np.multiply.outer(growth, inertia)
+        for index, layer in enumerate(mesh.layers):
+            excess = relaxation.get(index, 1) * (1 + 2j * layer.damping) - (1 + common)
+            if np.any(excess):
+                region = Region(mesh, [each == index for each in range(len(mesh.layers))])
+                matrix += np.multiply.outer(
+                    excess, region.stiffness(vectors, region.pick(self._moduli))
+                )
         return matrix

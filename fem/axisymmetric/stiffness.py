@@ -4,13 +4,15 @@ On a tensor mesh each term of the matrix is (radial products)ᵀ · moduli · (v
 assembly is a few matrix products, with no loop over elements.
 """
 
+import copy
 from collections.abc import Callable
 from functools import lru_cache
 
 import numpy as np
 
 from .elasticity import lame_constants
-from .mesh import Mesh, Plate, radial_mesh, slides
+from .grading import Plate
+from .mesh import Mesh, radial_mesh, slides
 from .splines import DEGREE, neighbour_products
 
 Solve = Callable[[np.ndarray], np.ndarray]
@@ -23,10 +25,10 @@ _BLOCKS = slice(0, 3), slice(3, 5), slice(5, 7), slice(7, 9)
 
 
 class Stiffness:
-    """K + rate²·M on one `mesh`, for any moduli. `rate` (1/s) is 0 in statics."""
+    """K + rate²·M on one `mesh`, for any moduli. `rate` (1/s) is 0 until it is `shifted`."""
 
-    def __init__(self, mesh: Mesh, rate: float = 0.0) -> None:
-        self.mesh, self.rate = mesh, rate
+    def __init__(self, mesh: Mesh) -> None:
+        self.mesh, self.rate = mesh, 0.0
         lam, mu = lame_constants(mesh.by_level("poisson"))
         _, value, slope = mesh.levels
         factors = np.array([lam, 2 * mu, mu, lam, mu, lam, mu, lam + 2 * mu, mu]) * mesh.height
@@ -34,16 +36,28 @@ class Stiffness:
         right = np.array([value, value, slope, slope, value, value, slope, slope, value])
         self._vertical = neighbour_products(left * factors[..., None], right, _EITHER_WAY)
         mass = mesh.height * mesh.by_level("density")
-        self._column_inertia = rate**2 * value.T * mass @ value
-        # Inertia and the interfaces' springs act alike at every radius.
-        columns = _interface_springs(mesh) + self._column_inertia
-        self._uniform = _diagonals(columns)
+        self._column_mass = value.T * mass @ value
+        self._springs = _interface_springs(mesh)
+
+    def shifted(self, rate: float) -> "Stiffness":
+        """The same with the inertia of a motion that grows as exp(rate·t)."""
+        other = copy.copy(self)
+        other.rate = rate
+        return other
 
     def inertia(self, displacement: np.ndarray) -> np.ndarray:
         """rate²·M times a `displacement`."""
         rings = self.mesh.rings
         spread = rings.overlap @ displacement.reshape(rings.axis.count, -1)
-        return (self._column_inertia @ spread.reshape(self.mesh.shape)).ravel()
+        return self.rate**2 * (self._column_mass @ spread.reshape(self.mesh.shape)).ravel()
+
+    def interfaces(self, vectors: np.ndarray) -> np.ndarray | float:
+        """The stiffness of the interfaces' springs between (vector, unknown) displacements."""
+        if not self._springs.any():
+            return 0.0
+        split = np.moveaxis(vectors.reshape(-1, *self.mesh.shape), -1, 1)
+        forces = self.mesh.rings.overlap @ split @ self._springs
+        return np.tensordot(split, forces, [(1, 2, 3), (1, 2, 3)])
 
     def factorise(self, moduli: np.ndarray, rigid_plate: bool = False) -> Solve:
         """The map from nodal forces to displacements, for `moduli` (Pa) as (ring, level).
@@ -60,7 +74,9 @@ class Stiffness:
         for block, terms in zip(blocks, _BLOCKS, strict=True):
             vertical = self._vertical[terms].reshape(-1, size[1])
             np.matmul(weighted[terms].reshape(-1, size[0]).T, vertical, out=block)
-        blocks[::3] += overlap[:, None] * self._uniform[:, None]
+        # Inertia and the interfaces' springs act alike at every radius, on (u, u) and (w, w).
+        columns = _diagonals(self._springs + self.rate**2 * self._column_mass)
+        blocks[::3] += overlap[:, None] * columns[:, None]
 
         source, target, width = _band_layout(*mesh.shape[:2])
         band = np.zeros((*mesh.shape, width))

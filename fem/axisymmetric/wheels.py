@@ -16,7 +16,8 @@ from ..layered.stresses import Point, Response, ResponsePlan, Wheel, plan_respon
 from ..layers import Layer
 from .correction import Correction, Solution, linear_layers
 from .elasticity import directions, strains
-from .mesh import T, Mesh, Plate, build_mesh, layer_faces, radial_mesh, standing_plate
+from .grading import Plate, layer_faces, standing_plate
+from .mesh import Mesh, build_mesh, radial_mesh
 from .points import locate, point_stresses
 from .soil import Soil, given_moduli
 from .splines import Samples
@@ -24,6 +25,7 @@ from .static import equilibrium, linear_displacement
 from .stiffness import Stiffness
 
 _static_response = jax.jit(static_response)
+_FINER = 2  # strains need this many times the spans that deflections do
 _OFF_AXIS = 1e-7  # m, at which the hoop strain u/r stands for its limit
 
 
@@ -81,7 +83,10 @@ class WheelPlan(NamedTuple):
 
     def _forces(self, load: Any) -> np.ndarray:
         forces = np.asarray(load, float)
-        if forces.shape not in ((), (len(self.wheels),)) or not ((forces > 0) & (forces < np.inf)).all():
+        if (
+            forces.shape not in ((), (len(self.wheels),))
+            or not ((forces > 0) & (forces < np.inf)).all()
+        ):
             raise ValueError(f"Give one force above zero, or one for each wheel, not {load}.")
         return np.broadcast_to(forces, len(self.wheels))
 
@@ -104,7 +109,7 @@ def plan_wheels(
     views = []
     for wheel in wheels:
         places = np.array([complex(point.x - wheel.x, point.y - wheel.y) for point in points])
-        plate = standing_plate(wheel.radius, abs(places), rigid_plate, T["wr"] * refine)
+        plate = standing_plate(wheel.radius, abs(places), rigid_plate, _FINER * refine)
         samples = radial_mesh(plate).axis.at(np.maximum(abs(places), _OFF_AXIS))
         smeared = np.array([_smeared(other, wheel, plate) for other in wheels])
         views.append(Surroundings(plate, samples, np.angle(places), smeared))

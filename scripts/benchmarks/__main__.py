@@ -11,6 +11,7 @@ from .timing import Timing
 
 GROUPS = (
     "layered",
+    "axisymmetric",
     "generation",
     "slab",
     "optimisers",

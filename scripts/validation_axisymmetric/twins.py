@@ -18,7 +18,8 @@ from ...fem.axisymmetric.correction import linear_layers
 from ...fem.axisymmetric.elasticity import lame_constants
 from ...fem.axisymmetric.iteration import fixed_point
 from ...fem.axisymmetric.law import EARTH_PRESSURE, law_at, principal_invariants
-from ...fem.axisymmetric.mesh import build_mesh, layer_faces, standing_plate
+from ...fem.axisymmetric.grading import layer_faces, standing_plate
+from ...fem.axisymmetric.mesh import build_mesh
 from ...fem.axisymmetric.points import locate
 from ...fem.axisymmetric.splines import Samples, gauss_rule, spline_axis
 
@@ -52,7 +53,9 @@ class _Quarter:
 
     def forces(self, stress: np.ndarray) -> np.ndarray:
         def transposed(a: int) -> list[np.ndarray]:
-            return [m.T * w for m, w in zip(_derivative(self.samples, a), self.lengths, strict=True)]
+            return [
+                m.T * w for m, w in zip(_derivative(self.samples, a), self.lengths, strict=True)
+            ]
 
         return np.sum([_apply(transposed(a), stress[..., a]) for a in _AXES], axis=0).ravel()
 
@@ -99,7 +102,10 @@ def twin_response(
     """
     mesh = _Quarter(layers, wheel.radius)
     solve = mesh.factorise(moduli)
-    law, start = law_at(layers, mesh.layer, mesh.samples[2].position), solve(mesh.load(wheel, force))
+    law, start = (
+        law_at(layers, mesh.layer, mesh.samples[2].position),
+        solve(mesh.load(wheel, force)),
+    )
     ground = np.multiply.outer(law.overburden, np.diag([EARTH_PRESSURE, EARTH_PRESSURE, 1]))
     frozen = np.broadcast_to(moduli[mesh.layer], [len(each) for each in mesh.lengths])
 
