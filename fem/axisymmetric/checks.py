@@ -11,7 +11,7 @@ THINNEST = 1e-6  # m
 
 
 def checked_layers(layers: Sequence[Layer]) -> list[Layer]:
-    """`layers` in NumPy's float64, so that no type of number compiles again. Raises if impossible."""
+    """`layers` in float64, so that no type of number compiles again. Raises if impossible."""
     check_layers(layers)
     layers = [each._replace(modulus=None) if each.stress_law else each for each in layers]
     layers = jax.tree.map(np.float64, layers)

@@ -25,7 +25,7 @@ from .stiffness import Stiffness
 
 # Over the pulse's duration: the rate about which the Ritz vectors expand the motion, and the one at
 # which asphalt has about the modulus that it shows at the peak.
-_SHIFT, _LOADING_RATE = 12.0, 4.0
+_SHIFT, _LOADING_RATE = 14.0, 4.0
 _LOAD_VECTORS, _SOIL_VECTORS = 15, 2
 _LOAD_LEVELS = 0.3, 1.3  # shares of the peak, each of which adds its soil vectors
 _TOLERANCE, _SWEEPS = 3e-3, 40
@@ -66,7 +66,7 @@ def motion(mesh: Mesh, force: float, pulse: Pulse, sensors: Samples) -> Motion:
     basis = _load_basis(stiffness, moduli, load, rigid_plate=False)
     spectra = _response(basis.impedance(pulse.laplace, relaxation), basis.vectors @ load, pulse)
     linear = spectra @ mesh.deflection(basis.vectors, sensors)
-    return Motion((pulse.to_history @ own).imag.T, (pulse.to_history @ linear).imag.T, effective)
+    return Motion(pulse.history(own), pulse.history(linear), effective)
 
 
 def _viscoelastic_moduli(mesh: Mesh, pulse: Pulse) -> tuple[np.ndarray, dict[int, np.ndarray]]:
@@ -130,7 +130,7 @@ def _relax(
     damping = soil.pick(soil.mesh.by_level("damping"))
     common = soil.mesh.layers[-1].damping
     frozen_modulus = np.exp(frozen)
-    scale = 1 / np.linalg.norm((pulse.to_instants @ start).imag)
+    scale = 1 / np.linalg.norm(pulse.at_instants(start))
 
     def unpacked(state: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         spectra, log_modulus = state[: 2 * start.size], state[2 * start.size :]
@@ -141,7 +141,7 @@ def _relax(
 
     def sweep(state: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         spectra, log_modulus = unpacked(state)
-        amplitudes = (pulse.to_instants @ spectra).imag.copy()
+        amplitudes = pulse.at_instants(spectra)
         stress = (amplitudes @ unit_stress).reshape(instants, 4, -1)
         log_modulus = soil.follow(log_modulus, stress)
         stress *= ((np.exp(log_modulus) - frozen_modulus) * soil.volume)[:, None]
@@ -150,7 +150,7 @@ def _relax(
             stress *= damping - common
             excess += 2j * (stress.reshape(instants, -1) @ strain.T)
         spectra = start - (flexibility @ (pulse.from_instants @ excess)[..., None])[..., 0]
-        change = (pulse.to_instants @ spectra).imag - amplitudes
+        change = pulse.at_instants(spectra) - amplitudes
         return packed(spectra, log_modulus), scale * change.ravel()
 
     first = packed(start, np.tile(frozen, instants))
@@ -158,6 +158,6 @@ def _relax(
     if not settled:
         raise UnsettledError
     spectra, log_modulus = unpacked(state)
-    amplitudes = (pulse.to_instants @ spectra).imag.copy()
+    amplitudes = pulse.at_instants(spectra)
     energy = (amplitudes @ unit_stress) * (amplitudes @ strain)
     return spectra, soil.effective_moduli(log_modulus, energy.reshape(instants, 4, -1).sum(axis=1))

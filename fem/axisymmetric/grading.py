@@ -14,16 +14,16 @@ from ..layers import Layer
 from .splines import subdivided
 
 _NEAR_GROWTH, _FAR_GROWTH = 1.5, 2.1  # from one radial span to the next
-_DEPTH_POWER = -0.35  # vertical edges are evenly spaced in this power of depth plus a diameter
 # Shares of the radius. The pressure is infinite at a rigid plate's rim, so edges crowd there.
-_RIM = np.array([0.003, 0.015, 0.07])
+_RIM = np.array([0.001, 0.006, 0.035, 0.17])
 
 
 class Plate(NamedTuple):
     """A loaded circle of `radius` (m), and the grading of the mesh around it.
 
     Radial spans stay within `longest_span` (m) out to `reach` (m). They then grow, until past
-    `extent` (m) one runs to infinity. `refine` multiplies the number of spans along each axis.
+    `extent` (m) one runs to infinity; vertical spans do likewise. `refine` multiplies
+    the number of spans along each axis.
     """
 
     radius: float
@@ -36,10 +36,12 @@ class Plate(NamedTuple):
 
 
 def standing_plate(radius: float, distances: np.ndarray, rigid: bool, refine: float) -> Plate:
-    """The grading for a standing load, which feels soil far away. Sensors are at `distances` (m)."""
+    """The grading for a standing load, with sensors at `distances` (m). It feels distant soil."""
     _check(radius, distances, refine)
     reach = min(float(distances.max()), 3.0) + 0.3
-    return Plate(radius, rigid, refine, longest_span=0.4, reach=reach, extent=60, subgrade_spans=9)
+    return Plate(
+        radius, rigid, refine, longest_span=0.4, reach=reach, extent=500, subgrade_spans=10
+    )
 
 
 def pulsed_plate(
@@ -51,14 +53,14 @@ def pulsed_plate(
         raise ValueError(f"A pulse needs a duration above zero, not {duration:g} s.")
     # A span longer than half a wave reflects it, so such spans begin well past the last sensor.
     wavelength = 100 * min(duration, 0.035)  # m, in soft soil
-    reach = float(distances.max()) + wavelength
-    return Plate(radius, rigid, refine, wavelength / 5, reach, extent=3 * reach, subgrade_spans=6)
+    reach = float(distances.max()) + 0.8 * wavelength
+    return Plate(radius, rigid, refine, wavelength / 7, reach, extent=2 * reach, subgrade_spans=5)
 
 
 def radial_edges(plate: Plate) -> np.ndarray:
-    """Edges (m) from the axis to infinity. They are closest at the rim, where the pressure jumps."""
-    radius = plate.radius
-    inside = radius * np.sin(np.linspace(0, np.pi / 2, math.ceil(2 * plate.refine), endpoint=False))
+    """Edges (m) from the axis to infinity. They crowd at the rim, where the pressure jumps."""
+    radius, inner_spans = plate.radius, math.ceil((4 if plate.rigid else 2) * plate.refine)
+    inside = radius * np.sin(np.linspace(0, np.pi / 2, inner_spans, endpoint=False))
     outside, span = [radius], min(radius / 2, plate.longest_span)
     while outside[-1] < plate.extent:
         outside.append(outside[-1] + span)
@@ -71,11 +73,13 @@ def radial_edges(plate: Plate) -> np.ndarray:
 def vertical_edges(layers: Sequence[Layer], plate: Plate) -> list[np.ndarray]:
     """For each layer, the depths (m) at which its spans end."""
     faces, diameter = layer_faces(layers), 2 * plate.radius
-    graded, edges = (faces + diameter) ** _DEPTH_POWER, []
+    # Even steps in the logarithm of this make spans that grow with depth, and end at infinity.
+    graded = np.log1p(plate.extent / (faces + diameter))
+    edges = []
     for index in range(len(layers)):
         spans = math.ceil(_spans(layers, index, plate) * plate.refine)
         inner = graded[index] + (graded[index + 1] - graded[index]) * np.arange(1, spans) / spans
-        edges.append(np.append(inner ** (1 / _DEPTH_POWER) - diameter, faces[index + 1]))
+        edges.append(np.append(plate.extent / np.expm1(inner) - diameter, faces[index + 1]))
     if plate.rigid:
         edges[0] = np.concatenate([3 * _RIM / (1 / edges[0][0] + 1 / plate.radius), edges[0]])
     return edges
@@ -89,7 +93,7 @@ def layer_faces(layers: Sequence[Layer]) -> np.ndarray:
 
 def _spans(layers: Sequence[Layer], index: int, plate: Plate) -> int:
     if len(layers) == 1:
-        return plate.subgrade_spans + 6
+        return plate.subgrade_spans + 7
     if index == len(layers) - 1:
         return plate.subgrade_spans
     if index == 0:  # one cubic bends like a plate, but bare gravel takes the load's full gradient

@@ -43,7 +43,7 @@ class Mesh(NamedTuple):
 
     @property
     def shape(self) -> tuple[int, int, int]:
-        return self.rings.axis.count, self.axis.count, 2
+        return self.rings.axis.size, self.axis.size, 2
 
     def by_level(self, name: str) -> np.ndarray:
         """The layers' property `name` at each level."""

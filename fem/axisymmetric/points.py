@@ -7,9 +7,9 @@ import numpy as np
 from ..layered.stresses import Point
 from ..layers import Layer
 from .elasticity import lame_constants
+from .grading import layer_faces
 from .iteration import fixed_point
 from .law import EARTH_PRESSURE, law_at, principal_invariants
-from .grading import layer_faces
 
 _INSIDE = 1e-9  # m, which puts a point on the right side of an interface
 _TENSOR = np.array([[0, 3, 4], [3, 1, 5], [4, 5, 2]])  # the components of a `Response`

@@ -26,7 +26,7 @@ class Pulse(NamedTuple):
 
     `duration` (s) is that of the sin² pulse of the same width. The moduli follow the stress at a
     few instants around the pulse: `from_instants` transforms values there, and `to_instants` and
-    `to_history` are inverse transforms, whose results are the imaginary parts.
+    `to_history` are the weights of inverse transforms.
     """
 
     duration: float
@@ -35,6 +35,14 @@ class Pulse(NamedTuple):
     from_instants: np.ndarray
     to_instants: np.ndarray
     to_history: np.ndarray
+
+    def at_instants(self, spectra: np.ndarray) -> np.ndarray:
+        """Signals as (instant, signal), from their transforms as (s, signal)."""
+        return np.ascontiguousarray(np.imag(self.to_instants @ spectra))
+
+    def history(self, spectra: np.ndarray) -> np.ndarray:
+        """Signals as (signal, time), from their transforms as (s, signal)."""
+        return np.imag(self.to_history @ spectra).T
 
     def stretched(self, factor: float) -> "Pulse":
         """The same pulse on a clock that runs `factor` times as long."""

@@ -42,7 +42,9 @@ class RitzBasis:
         """
         mesh, vectors = self._stiffness.mesh, self.vectors
         inertia = vectors @ self._inertia[: self._count].T
-        elastic = np.eye(len(vectors)) - inertia - self._stiffness.interfaces(vectors)
+        elastic = (
+            np.eye(len(vectors)) - inertia - vectors @ self._stiffness.spring_forces(vectors).T
+        )
         # The subgrade's damping goes on every layer, and those that differ are then put right.
         common = 2j * mesh.layers[-1].damping
         growth = (laplace / self._stiffness.rate) ** 2 - 1

@@ -64,7 +64,7 @@ def solve_batch(
             yield _solution(layers, load, plan, correction)
 
 
-def _share_out(block: list[Case], plan: Plan, workers: int | None) -> Iterator[Correction]:
+def _share_out(block: Sequence[Case], plan: Plan, workers: int | None) -> Iterator[Correction]:
     """Workers run only the finite elements, so none of them has to compile the layered solver."""
     chunks = [block[at : at + _CHUNK] for at in range(0, len(block), _CHUNK)]
     if workers == 1 or (workers is None and len(block) < _WORTH_WORKERS):
@@ -77,7 +77,7 @@ def _share_out(block: list[Case], plan: Plan, workers: int | None) -> Iterator[C
     return (correction for chunk in done for correction in chunk or ())
 
 
-def _corrections(cases: list[Case], plan: Plan) -> list[Correction]:
+def _corrections(cases: Sequence[Case], plan: Plan) -> list[Correction]:
     # Having freed one large block, glibc keeps its heap between cases, which saves a fifth.
     np.empty(24_000_000, np.uint8)
     corrections = []

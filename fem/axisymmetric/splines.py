@@ -28,17 +28,17 @@ class Samples(NamedTuple):
 
 
 class Axis(NamedTuple):
-    """The first `count` splines on `knots`, which are values of ξ."""
+    """The first `size` splines on `knots`, which are values of ξ."""
 
     knots: np.ndarray
-    count: int
+    size: int
 
     def at(self, position: np.ndarray) -> Samples:
         """The splines at each `position` (m)."""
         from scipy.interpolate import BSpline
 
         splines = BSpline.construct_fast(
-            self.knots, np.eye(len(self.knots) - DEGREE - 1, self.count), DEGREE
+            self.knots, np.eye(len(self.knots) - DEGREE - 1, self.size), DEGREE
         )
         xi = _mapped(position)
         stretch = (1 - xi) ** 2 / _FAR_FIELD

@@ -48,16 +48,16 @@ class Stiffness:
     def inertia(self, displacement: np.ndarray) -> np.ndarray:
         """rate²·M times a `displacement`."""
         rings = self.mesh.rings
-        spread = rings.overlap @ displacement.reshape(rings.axis.count, -1)
+        spread = rings.overlap @ displacement.reshape(rings.axis.size, -1)
         return self.rate**2 * (self._column_mass @ spread.reshape(self.mesh.shape)).ravel()
 
-    def interfaces(self, vectors: np.ndarray) -> np.ndarray | float:
-        """The stiffness of the interfaces' springs between (vector, unknown) displacements."""
+    def spring_forces(self, displacement: np.ndarray) -> np.ndarray:
+        """The nodal forces that stretch the interfaces' springs by (..., unknown) displacements."""
         if not self._springs.any():
-            return 0.0
-        split = np.moveaxis(vectors.reshape(-1, *self.mesh.shape), -1, 1)
-        forces = self.mesh.rings.overlap @ split @ self._springs
-        return np.tensordot(split, forces, [(1, 2, 3), (1, 2, 3)])
+            return np.zeros_like(displacement)
+        by_direction = np.moveaxis(displacement.reshape(-1, *self.mesh.shape), -1, 1)
+        forces = self.mesh.rings.overlap @ by_direction @ self._springs
+        return np.moveaxis(forces, 1, -1).reshape(displacement.shape)
 
     def factorise(self, moduli: np.ndarray, rigid_plate: bool = False) -> Solve:
         """The map from nodal forces to displacements, for `moduli` (Pa) as (ring, level).
@@ -120,7 +120,7 @@ def _diagonals(matrices: np.ndarray) -> np.ndarray:
 
 def _interface_springs(mesh: Mesh) -> np.ndarray:
     """Stiffness (Pa/m) between the vertical splines across each sliding face, by direction."""
-    count = mesh.axis.count
+    count = mesh.axis.size
     springs = np.zeros((2, count + 1, count + 1))  # the last is the rock's
     for index, layer in enumerate(mesh.layers):
         if slides(layer):
@@ -134,7 +134,7 @@ def _interface_springs(mesh: Mesh) -> np.ndarray:
 def _tie_plate(band: np.ndarray, mesh: Mesh) -> None:
     """Make the surface under the plate settle as one. It is still free to slide."""
     last = np.flatnonzero(mesh.rings.pressure)[-1]
-    surface, next_ring = band[:, 0, 1], 2 * mesh.axis.count
+    surface, next_ring = band[:, 0, 1], 2 * mesh.axis.size
     tie = 1e4 * surface[: last + 1, 0].max()
     surface[:last, 0] += tie
     surface[1 : last + 1, 0] += tie

@@ -7,7 +7,16 @@ import typer
 
 from . import checks
 
-CHECKS = "reference", "linear", "settling", "refinement", "stepping", "twins", "smoothness"
+CHECKS = (
+    "reference",
+    "linear",
+    "settling",
+    "refinement",
+    "seals",
+    "stepping",
+    "twins",
+    "smoothness",
+)
 
 
 def main(

@@ -1,6 +1,7 @@
 """Each check gives named errors in percent, one for each case. NaN marks a case with no answer."""
 
 import json
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -82,10 +83,26 @@ def settling(count: int = 2000) -> Errors:
 
 def refinement(count: int = 100) -> Errors:
     """Against the same solver with twice the spans, Ritz vectors and instants."""
+    return _refined(lambda elastic: random_cases(count, seed=13, elastic=elastic))
+
+
+def seals(count: int = 40) -> Errors:
+    """The same under half the load, with only a seal of 5 to 25 mm on the gravel."""
+
+    def sealed(elastic: bool) -> list[Case]:
+        pairs = zip(random_cases(count, 17, elastic), np.linspace(0.005, 0.025, count), strict=True)
+        return [
+            ([top._replace(thickness=h), *rest], force / 2) for ((top, *rest), force), h in pairs
+        ]
+
+    return _refined(sealed)
+
+
+def _refined(draw: Callable[[bool], list[Case]]) -> Errors:
     plans, errors = (_plans(), _plans(refine=2)), {}
     for name in plans[0]:
         # Standing loads are for elastic asphalt: a viscoelastic one would have relaxed.
-        cases = random_cases(count, seed=13, elastic=name != "pulse")
+        cases = draw(name != "pulse")
         pairs = list(zip(*(solve_batch(cases, each[name]) for each in plans), strict=True))
         if name == "wheel":
             errors["strain"] = [_worst(_critical(a)[:2], _critical(b)[:2]) for a, b in pairs]
@@ -168,13 +185,13 @@ def _plans(refine: float = 1.0) -> dict[str, Any]:
 
 
 def _critical(solution: axisymmetric.Solution) -> np.ndarray:
-    """The horizontal strain at the first point and the vertical at the second, then the stresses."""
+    """Strain along x at the first point and along z at the second, then those stresses."""
     response: Any = solution.response
     return np.concatenate([each[[0, 1], [0, 2]] for each in (response.strain, response.stress)])
 
 
 def _scale(readings: Any) -> np.ndarray:
-    """Their sizes, but at least 2% of the largest: over shallow rock a basin passes through zero."""
+    """Their sizes, but at least 2% of the largest: over rock a basin passes through zero."""
     return np.maximum(np.abs(readings), 0.02 * np.abs(readings).max())
 
 

@@ -26,19 +26,20 @@ def stepped_history(
     layers: Sequence[Layer], force: float, plan: PulsePlan, offsets: Sequence[float]
 ) -> np.ndarray:
     """Deflections (m) as (sensor, time), for undamped soils under elastic or Prony asphalt."""
-    plate = plan.plate._replace(longest_span=0.45, refine=2.0)
+    plate = plan.plate._replace(extent=15.0, subgrade_spans=7, refine=2.0)
     mesh, tick = build_mesh(layers, plate), plan.time[1] / _SUBSTEPS
     soil, asphalt = Soil(mesh), Region(mesh, [each is layers[0] for each in layers])
     arms = layers[0].rheology if isinstance(layers[0].rheology, Prony) else Prony([0.0], [1.0])
     arm_moduli, rates = np.array(arms.moduli), tick / np.array(arms.times)[:, None]
     log_modulus = soil.first_guess(0.0)
     load = mesh.surface_load(force * mesh.rings.pressure)
-    loaded = equilibrium(Stiffness(mesh), soil, load).log_modulus
+    stiffness = Stiffness(mesh)
+    loaded = equilibrium(stiffness, soil, load).log_modulus
     stiffest = soil.among(
         np.full(len(layers), layers[0].modulus + arm_moduli.sum()),
         np.log(1.5) + np.maximum(log_modulus, loaded),
     )
-    solve = Stiffness(mesh).shifted(1 / (tick * np.sqrt(_IMPLICIT))).factorise(stiffest)
+    solve = stiffness.shifted(1 / (tick * np.sqrt(_IMPLICIT))).factorise(stiffest)
 
     sensors = radial_mesh(plate).axis.at(np.array(offsets))
     position, move, gain = np.zeros((3, len(load)))
@@ -51,6 +52,7 @@ def stepped_history(
         stretched = layers[0].modulus * lagging + arm_moduli @ springs
         resisting = soil.forces(np.exp(log_modulus) * unit_stress)
         resisting += asphalt.forces(asphalt.unit_stresses(stretched))
+        resisting += stiffness.spring_forces(lagging)
         gain = solve(sine_squared(time, plan.layered.duration) * load - resisting) / _IMPLICIT
         move += gain
         position += move

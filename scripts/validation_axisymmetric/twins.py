@@ -16,9 +16,9 @@ from scipy import linalg, sparse
 from ... import fem
 from ...fem.axisymmetric.correction import linear_layers
 from ...fem.axisymmetric.elasticity import lame_constants
+from ...fem.axisymmetric.grading import layer_faces, standing_plate
 from ...fem.axisymmetric.iteration import fixed_point
 from ...fem.axisymmetric.law import EARTH_PRESSURE, law_at, principal_invariants
-from ...fem.axisymmetric.grading import layer_faces, standing_plate
 from ...fem.axisymmetric.mesh import build_mesh
 from ...fem.axisymmetric.points import locate
 from ...fem.axisymmetric.splines import Samples, gauss_rule, spline_axis
@@ -32,12 +32,13 @@ class _Quarter:
     """The mesh. Displacements are (x, y, z, direction) coefficients."""
 
     def __init__(self, layers: Sequence[fem.Layer], radius: float) -> None:
-        column = build_mesh(layers, standing_plate(radius, np.zeros(1), False, 1.0))
+        plate = standing_plate(radius, np.zeros(1), rigid=False, refine=1.0)
+        column = build_mesh(layers, plate._replace(extent=25.0, subgrade_spans=7))
         flat = [spline_axis(edges, [1] * (len(edges) - 2)) for edges in (_ALONG, _ACROSS)]
         (x, dx), (y, dy) = gauss_rule(_ALONG), gauss_rule(_ACROSS)
         self.axes, self.lengths = [*flat, column.axis], [dx, dy, column.height]
         self.samples = [flat[0].at(x), flat[1].at(y), column.levels]
-        self.shape = (*(axis.count for axis in self.axes), 3)
+        self.shape = (*(axis.size for axis in self.axes), 3)
         self.layer, self.lame = column.layer, lame_constants(column.by_level("poisson"))
 
     def strain(self, displacement: np.ndarray, samples: Sequence[Samples]) -> np.ndarray:
