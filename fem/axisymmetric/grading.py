@@ -22,8 +22,8 @@ class Plate(NamedTuple):
     """A loaded circle of `radius` (m), and the grading of the mesh around it.
 
     Radial spans stay within `longest_span` (m) out to `reach` (m). They then grow, until past
-    `extent` (m) one runs to infinity; vertical spans do likewise. `refine` multiplies
-    the number of spans along each axis.
+    `extent` (m) one runs to infinity; vertical spans do likewise. `inner_spans` lie under the
+    plate. `refine` multiplies the number of spans along each axis.
     """
 
     radius: float
@@ -32,6 +32,7 @@ class Plate(NamedTuple):
     longest_span: float
     reach: float
     extent: float
+    inner_spans: int
     subgrade_spans: int
 
 
@@ -40,7 +41,14 @@ def standing_plate(radius: float, distances: np.ndarray, rigid: bool, refine: fl
     _check(radius, distances, refine)
     reach = min(float(distances.max()), 3.0) + 0.3
     return Plate(
-        radius, rigid, refine, longest_span=0.4, reach=reach, extent=500, subgrade_spans=10
+        radius,
+        rigid,
+        refine,
+        longest_span=0.4,
+        reach=reach,
+        extent=500,
+        inner_spans=4,
+        subgrade_spans=10,
     )
 
 
@@ -54,12 +62,21 @@ def pulsed_plate(
     # A span longer than half a wave reflects it, so such spans begin well past the last sensor.
     wavelength = 100 * min(duration, 0.035)  # m, in soft soil
     reach = float(distances.max()) + 0.8 * wavelength
-    return Plate(radius, rigid, refine, wavelength / 7, reach, extent=2 * reach, subgrade_spans=5)
+    return Plate(
+        radius,
+        rigid,
+        refine,
+        longest_span=wavelength / 7,
+        reach=reach,
+        extent=2 * reach,
+        inner_spans=4 if rigid else 2,
+        subgrade_spans=5,
+    )
 
 
 def radial_edges(plate: Plate) -> np.ndarray:
     """Edges (m) from the axis to infinity. They crowd at the rim, where the pressure jumps."""
-    radius, inner_spans = plate.radius, math.ceil((4 if plate.rigid else 2) * plate.refine)
+    radius, inner_spans = plate.radius, math.ceil(plate.inner_spans * plate.refine)
     inside = radius * np.sin(np.linspace(0, np.pi / 2, inner_spans, endpoint=False))
     outside, span = [radius], min(radius / 2, plate.longest_span)
     while outside[-1] < plate.extent:
