@@ -6,7 +6,7 @@ import numpy as np
 
 Step = Callable[[np.ndarray], tuple[np.ndarray, np.ndarray]]
 
-_MEMORY = 8  # past steps that the next one draws on
+_MEMORY = 24  # past steps that the next one draws on
 _RIDGE = 1e-4  # keeps the weights smooth where past residuals are nearly parallel
 
 

@@ -9,7 +9,7 @@ from .soil import Soil, given_moduli, uniform_moduli
 from .stiffness import Solve, Stiffness
 
 _TOLERANCE = 1e-8
-_ATTEMPTS, _STEPS = 5, 60
+_ATTEMPTS, _STEPS = 6, 80
 _RELAXATION = 0.7  # a full step overshoots in clay
 
 
