@@ -4,7 +4,7 @@ from typing import Any
 
 from ... import fem
 from ...fem.axisymmetric import StressLaw, plan_basin, plan_pulse, plan_wheels, solve_batch
-from ..validation_axisymmetric.pavements import DURATION, OFFSETS, RADIUS, Case, random_cases
+from ..validation.axisymmetric.pavements import DURATION, OFFSETS, RADIUS, Case, random_cases
 from . import peers
 from .timing import Timing, cpu_seconds
 

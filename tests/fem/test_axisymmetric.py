@@ -23,7 +23,7 @@ from pavinv.fem.axisymmetric.iteration import fixed_point
 from pavinv.fem.axisymmetric.mesh import build_mesh
 from pavinv.fem.axisymmetric.static import linear_displacement
 from pavinv.fem.axisymmetric.stiffness import Stiffness
-from pavinv.scripts.validation_axisymmetric.checks import reference_layers
+from pavinv.scripts.validation.axisymmetric.checks import reference_layers
 
 PA = 101_325.0
 OFFSETS = [0, 0.2, 0.3, 0.45, 0.6, 0.9, 1.2, 1.5]

@@ -13,8 +13,8 @@ from pavinv.inversion import backcalculate
 from pavinv.inversion.checks.binding import pose
 from pavinv.inversion.fitting import least_squares as fitting
 from pavinv.inversion.fitting.default_network import default_network
-from pavinv.scripts import validation
 from pavinv.scripts.benchmarks import synthetic
+from pavinv.scripts.validation import backcalculation as validation
 
 MODULI = {"asphalt.modulus": 3e9, "base.modulus": 250e6, "subgrade.modulus": 80e6}
 COLUMNS = ["asphalt_modulus_mpa", "base_modulus_mpa", "subgrade_modulus_mpa"]

@@ -9,8 +9,8 @@ from pavinv.datasets import generate, load_model, read_measurements
 from pavinv.datasets.model.survey import History
 from pavinv.inversion import backcalculate
 from pavinv.inversion.fitting.autocorrelation import noise_covariance
-from pavinv.scripts import validation
 from pavinv.scripts.benchmarks import synthetic
+from pavinv.scripts.validation import backcalculation as validation
 from pavinv.surrogate import LevenbergMarquardt, train
 
 

@@ -6,8 +6,8 @@ import pytest
 
 from pavinv.datasets import load_model, simulate
 from pavinv.inversion import backcalculate
-from pavinv.scripts import validation
 from pavinv.scripts.benchmarks import synthetic
+from pavinv.scripts.validation import backcalculation as validation
 
 MODULI = {"asphalt.modulus": 3e9, "base.modulus": 250e6, "subgrade.modulus": 80e6}
 ROAD = synthetic.road("static")

@@ -6,8 +6,8 @@ from numpy.testing import assert_allclose
 
 from pavinv.datasets import InputError, load_model, simulate
 from pavinv.inversion import backcalculate
-from pavinv.scripts import validation
 from pavinv.scripts.papers.slab import example, full_scale
+from pavinv.scripts.validation import backcalculation as validation
 
 MODULI = {"panels.modulus": 40e9, "foundation.reaction": 100e6, "joints.modulus": 100e6}
 COLUMNS = ["panels_modulus_mpa", "foundation_reaction_mn_m3", "joints_modulus_mpa"]

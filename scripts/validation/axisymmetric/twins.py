@@ -13,15 +13,15 @@ import numpy as np
 from numpy.polynomial.legendre import leggauss
 from scipy import linalg, sparse
 
-from ... import fem
-from ...fem.axisymmetric.correction import linear_layers
-from ...fem.axisymmetric.elasticity import lame_constants
-from ...fem.axisymmetric.grading import layer_faces, standing_plate
-from ...fem.axisymmetric.iteration import fixed_point
-from ...fem.axisymmetric.law import EARTH_PRESSURE, law_at, principal_invariants
-from ...fem.axisymmetric.mesh import build_mesh
-from ...fem.axisymmetric.points import locate
-from ...fem.axisymmetric.splines import Samples, gauss_rule, spline_axis
+from .... import fem
+from ....fem.axisymmetric.correction import linear_layers
+from ....fem.axisymmetric.elasticity import lame_constants
+from ....fem.axisymmetric.grading import layer_faces, standing_plate
+from ....fem.axisymmetric.iteration import fixed_point
+from ....fem.axisymmetric.law import EARTH_PRESSURE, law_at, principal_invariants
+from ....fem.axisymmetric.mesh import build_mesh
+from ....fem.axisymmetric.points import locate
+from ....fem.axisymmetric.splines import Samples, gauss_rule, spline_axis
 
 _ALONG = (0, 0.055, 0.11, 0.18, 0.3, 0.5, 0.9, 1.7, 3.5, 8, 25, np.inf)  # m
 _ACROSS = (0, 0.06, 0.115, 0.17, 0.225, 0.28, 0.36, 0.5, 0.8, 1.5, 3.2, 8, 25, np.inf)

@@ -8,12 +8,12 @@ from typing import Any
 import jax
 import numpy as np
 
-from ... import fem
-from ...fem import axisymmetric
-from ...fem.axisymmetric import StressLaw, plan_basin, plan_pulse, plan_wheels, solve, solve_batch
-from ...fem.axisymmetric.correction import linear_layers
-from ...fem.axisymmetric.law import ATMOSPHERE
-from ...fem.axisymmetric.static import UnsettledError
+from .... import fem
+from ....fem import axisymmetric
+from ....fem.axisymmetric import StressLaw, plan_basin, plan_pulse, plan_wheels, solve, solve_batch
+from ....fem.axisymmetric.correction import linear_layers
+from ....fem.axisymmetric.law import ATMOSPHERE
+from ....fem.axisymmetric.static import UnsettledError
 from .pavements import DURATION, OFFSETS, RADIUS, Case, random_cases
 from .stepping import stepped_history
 from .twins import twin_response

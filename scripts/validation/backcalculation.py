@@ -1,7 +1,4 @@
-"""How often back-calculation is right, on synthetic data: `python -m pavinv.scripts.validation`.
-
-Each check returns a table. The tests run the same checks on fewer cases.
-"""
+"""How often back-calculation is right. Each check returns a table."""
 
 from typing import Any
 
@@ -9,14 +6,14 @@ import jax
 import numpy as np
 import pandas as pd
 
-from ..datasets import Model, load_model, simulate
-from ..datasets.model.cases import Cases
-from ..datasets.synthetic.noise import add_noise
-from ..datasets.synthetic.simulation import tabulate
-from ..inversion import backcalculate
-from .benchmarks import synthetic
-from .commands.terminal import console, print_table
-from .papers.slab import example
+from ...datasets import Model, load_model, simulate
+from ...datasets.model.cases import Cases
+from ...datasets.synthetic.noise import add_noise
+from ...datasets.synthetic.simulation import tabulate
+from ...inversion import backcalculate
+from ..benchmarks import synthetic
+from ..commands.terminal import console, print_table
+from ..papers.slab import example
 
 
 def score(table: pd.DataFrame, truth: dict[str, np.ndarray]) -> pd.DataFrame:
@@ -131,7 +128,3 @@ def main() -> None:
     for heading, check in checks.items():
         console.print(heading)
         print_table(check())
-
-
-if __name__ == "__main__":
-    main()

@@ -8,14 +8,14 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ...fem import Layer, Prony
-from ...fem.axisymmetric import PulsePlan
-from ...fem.axisymmetric.mesh import build_mesh, radial_mesh
-from ...fem.axisymmetric.region import Region
-from ...fem.axisymmetric.soil import Soil
-from ...fem.axisymmetric.static import equilibrium
-from ...fem.axisymmetric.stiffness import Stiffness
-from ...fem.layered.dynamic import sine_squared
+from ....fem import Layer, Prony
+from ....fem.axisymmetric import PulsePlan
+from ....fem.axisymmetric.mesh import build_mesh, radial_mesh
+from ....fem.axisymmetric.region import Region
+from ....fem.axisymmetric.soil import Soil
+from ....fem.axisymmetric.static import equilibrium
+from ....fem.axisymmetric.stiffness import Stiffness
+from ....fem.layered.dynamic import sine_squared
 
 _SUBSTEPS = 10  # to each of the plan's, which makes under 0.1 ms
 _IMPLICIT = 0.8  # this much of Δt²·K joins the mass, which keeps central differences stable

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from ...fem import Layer, MasterCurve, Prony
-from ...fem.axisymmetric import StressLaw
+from ....fem import Layer, MasterCurve, Prony
+from ....fem.axisymmetric import StressLaw
 
 RADIUS, DURATION = 0.15, 0.028
 OFFSETS = (0.0, 0.2, 0.3, 0.45, 0.6, 0.9, 1.2, 1.5)

@@ -1,0 +1,5 @@
+"""`python -m pavinv.scripts.validation`: the checks of back-calculation."""
+
+from .backcalculation import main
+
+main()

@@ -1,0 +1,1 @@
+"""How accurate the finite elements are: `python -m pavinv.scripts.validation.axisymmetric`."""

@@ -1,1 +1,0 @@
-"""How accurate the finite elements are: `python -m pavinv.scripts.validation_axisymmetric`."""
