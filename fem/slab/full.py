@@ -3,8 +3,8 @@
 from typing import NamedTuple
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
+from ..threads import one_thread
 from .footprint import coefficients, integration_weights, patch_table
 from .geometry import Patch, Slab, SlabParameters, SlabSensors
 from .mesh import Axis, mesh_slab
@@ -74,10 +74,3 @@ def solve_slab(
 def axis_weights(axis: Axis, limits: np.ndarray) -> np.ndarray:
     """Weights on the axis's points that integrate between `limits` (2, ...)."""
     return integration_weights(axis.edges, coefficients(len(axis.gap)), limits)
-
-
-def one_thread() -> threadpool_limits:
-    """Fronts are small, and NumPy's and SciPy's pools of BLAS threads spin against each other."""
-    import scipy.linalg  # noqa: F401  (only a loaded BLAS can be limited)
-
-    return threadpool_limits(1, "blas")

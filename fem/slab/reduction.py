@@ -6,8 +6,9 @@ from itertools import pairwise, product
 import numpy as np
 import scipy
 
+from ..threads import one_thread
 from .footprint import patch_table
-from .full import axis_weights, one_thread
+from .full import axis_weights
 from .galerkin import Basis
 from .gear_grid import GearGrid
 from .geometry import Patch, Slab, SlabParameters, SlabSensors

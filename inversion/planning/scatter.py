@@ -12,6 +12,8 @@ from ...datasets.model.cases import Cases
 from ...datasets.model.model import Forward, Model
 from ...datasets.synthetic.noise import add_noise
 from ...datasets.synthetic.sampling import quantile
+from ..fitting.batch import Batch
+from ..fitting.least_squares import Fits
 from ..fitting.solving import solve
 from ..posterior import Posterior, is_loose
 from ..problem import Problem
@@ -19,6 +21,9 @@ from ..thresholds import FitLimits
 
 # A fit is linear if this many standard deviations stay in range, and would not count as loose.
 _LINEAR_REACH = 2.5
+# And if what is uncertain adds less than this to the χ² for each degree of freedom. A basin that
+# misfits by more is often fitted again with other weights.
+_ADDED_MISFIT = 0.5
 
 
 class Prediction(NamedTuple):
@@ -47,11 +52,22 @@ def predict(
     return Prediction(*found[first_drops].swapaxes(0, 1))
 
 
-def is_linear(model: Model, cases: Cases, sd: np.ndarray) -> bool:
+def is_linear(model: Model, forward: Forward, cases: Cases, sd: np.ndarray) -> bool:
     """Whether the predicted `sd` holds. One loose or hemmed-in unknown upsets all the others."""
     room, reach = 0.5 - abs(model.to_shares(cases)[0] - 0.5), _LINEAR_REACH * sd
     loose = (is_loose(p, own, FitLimits()) for p, own in zip(model.unknowns, reach, strict=True))
-    return bool((reach < room).all()) and not any(loose)
+    return bool((reach < room).all()) and not any(loose) and _keeps_weights(model, forward, cases)
+
+
+def _keeps_weights(model: Model, forward: Forward, cases: Cases) -> bool:
+    if not model.basin.any():
+        return True
+    batch = Batch.of(model, forward, cases.repeated(1), forward(cases)[None])
+    exact = Fits.at(batch, model.to_shares(cases)[:1])
+    jacobian, effects = exact.jacobian[0].T, batch.scatter(exact.shares, exact.residuals)[0].T
+    unabsorbed = effects - jacobian @ np.linalg.pinv(jacobian) @ effects
+    freedom = max(1, len(jacobian) - len(model.unknowns))
+    return bool((unabsorbed**2).sum() < _ADDED_MISFIT * freedom)
 
 
 def monte_carlo_sd(

@@ -128,15 +128,16 @@ def identifiability(
     if not np.isfinite(expected.sd).all():
         raise InputError(f"{model.source} has no finite reading at these values. State others.")
     scatters = {"sd": expected.sd[0], "linear_sd": expected.sd[0]}
-    linear = is_linear(model, cases, expected.sd[0])
+    linear = is_linear(model, forward, cases, expected.sd[0])
     if count is not None or not linear:
         scatters["fitted_sd"] = monte_carlo_sd(model, forward, cases, fits, seed)
     if not linear:
         scatters["sd"] = scatters["fitted_sd"]
         notices.add(
             STUDY_NOTE,
-            f"sd is the scatter of {fits:,} simulated fits, since an unknown scatters too widely, "
-            "or too near a bound, to trust a linear prediction. The gains are linear, and a guide.",
+            f"sd is the scatter of {fits:,} simulated fits, since the estimates scatter too "
+            "widely, too near a bound or with too much misfit to trust a linear prediction. The "
+            "gains are linear, and a guide.",
         )
     table = _error_table(model, cases, expected, scatters)
     truth, sd = _truth(model, cases), _slopes(model, cases) * scatters["sd"]

@@ -1,9 +1,10 @@
 """Forecasts of road condition from a table of sections by year."""
 
 from .cases import Trial
+from .columns import Columns
 from .forecaster import Forecaster, load_forecaster
 from .grey_markov import grey_markov
-from .history import Columns, ConditionHistory, read_history
+from .history import ConditionHistory, read_history
 from .models import MODELS
 from .outlook import Outlook, forecast
 from .report import write_report

@@ -11,8 +11,9 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from .columns import MAX_CATEGORIES
 from .grey_markov import LEAST_VALUES, grey_markov
-from .history import MAX_CATEGORIES, ConditionHistory
+from .history import ConditionHistory
 
 PAST_SURVEYS = 4
 LONG_AGO = 20  # years since work, for a section with none on record

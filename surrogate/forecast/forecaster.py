@@ -11,8 +11,9 @@ import pandas as pd
 from ...datasets.storage.files import PathLike
 from ...datasets.storage.hdf5 import add_arrays, create_store, open_store, read_arrays
 from .blend import Blend, Member, blended_change
+from .columns import Columns
 from .features import LATEST, LEAD, Vocabulary, build_inputs
-from .history import Columns, ConditionHistory
+from .history import ConditionHistory
 from .intervals import Spread
 from .models import MODELS
 from .models.learner import with_detail, with_role, work_done

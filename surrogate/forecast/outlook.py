@@ -1,6 +1,6 @@
 """Forecasts for the coming years, with and without planned work, and what to repair first."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -10,7 +10,8 @@ from ...datasets.errors import InputError, suggest
 from ...datasets.model.notices import Code, Notices, Severity
 from .cases import MAX_HORIZON
 from .forecaster import Forecaster, TargetModel
-from .history import ConditionHistory, Table, read_history
+from .frames import Table
+from .history import ConditionHistory, read_history
 from .scales import GOOD
 
 # An input is flagged when it lies outside the training range by this share of that range.
@@ -59,7 +60,7 @@ class Outlook:
 
 def forecast(
     forecaster: Forecaster,
-    table: Table | ConditionHistory,
+    table: Table | Sequence[Table] | ConditionHistory,
     years: int = 5,
     *,
     plan: Table | None = None,
@@ -76,7 +77,7 @@ def forecast(
     forecaster
         From `fit_forecaster` or `load_forecaster`.
     table
-        The surveys so far, with the forecaster's columns: a file, a DataFrame, or the result of
+        The surveys so far, with the forecaster's columns: files, DataFrames, or the result of
         `read_history`. Rows after the latest survey are planned work.
     years
         How many years after the table's latest survey, from 1 to 30.

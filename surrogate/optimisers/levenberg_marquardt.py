@@ -18,9 +18,9 @@ import jax.numpy as jnp
 import numpy as np
 import scipy
 from jax import Array
-from threadpoolctl import threadpool_limits
 
 from ...datasets.errors import InputError
+from ...fem.threads import one_thread
 from ..mlp import MLP, generator
 from .curvature import gauss_newton
 from .fitting import (
@@ -106,7 +106,7 @@ class LevenbergMarquardt:
         import scipy.linalg  # noqa: F401  (only a loaded BLAS can be limited)
 
         # On a busy machine, BLAS threads that wait for each other make a solve 50 times slower.
-        with jax.enable_x64(), threadpool_limits(1, "blas"):
+        with jax.enable_x64(), one_thread():
             steps = self._steps(model, training, validation, key)
             return keep_best(steps, self.iterations, progress)
 

@@ -8,7 +8,8 @@ from pavinv.datasets.errors import InputError
 from pavinv.surrogate.forecast import Columns, Trial, grey_markov, read_history
 from pavinv.surrogate.forecast.cases import TEST, VALIDATION, make_cases
 from pavinv.surrogate.forecast.features import Vocabulary, build_inputs
-from pavinv.surrogate.forecast.history import NOT_A_NUMBER, REPEATED_YEAR
+from pavinv.surrogate.forecast.frames import NOT_A_NUMBER
+from pavinv.surrogate.forecast.keys import REPEATED_YEAR
 from pavinv.surrogate.forecast.scales import Scale
 
 COLUMNS = Columns("section", "year", ["iri"])
