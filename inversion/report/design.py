@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from ...datasets.output.pages import MAX_TABLE_ROWS, Block, show_number
-from ...datasets.output.plots import COLOURS, Picture, new_figure, picture
+from ...datasets.output.plots import COLOURS, Picture, new_figure, picture, plain
 from ..analysis import Analysis
 from ..design import indices
 from ..design.assessment import Assessment
@@ -92,7 +92,7 @@ def _along_the_road(assessment: Assessment, us: bool) -> list[Picture]:
         for turn, colour in enumerate(COLOURS):
             own = (road.section[rows] - 1) % len(COLOURS) == turn
             panel.plot(place[rows][own], values[own], ".", color=colour, markersize=4)
-        panel.set_title(_heading(kind, us), loc="left", fontsize=10)
+        panel.set_title(plain(_heading(kind, us)), loc="left", fontsize=10)
         if kind.logarithmic and (values > 0).any() and not (values == 0).any():
             panel.set_yscale("log")
     axes[-1].set_xlabel(axis_name)
