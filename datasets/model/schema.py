@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from ..errors import InputError, suggest
-from ..storage.cache import fingerprint
+from ..storage.fingerprints import fingerprint
 from .cases import Cases
 from .parameters import Parameter
 from .sensors import Offset, Sensor, Span, Spot, named_sensor
@@ -124,7 +124,7 @@ class Schema:
         return np.sqrt((relative * readings) ** 2 + absolute**2)
 
     def fingerprint(self, *settings: Any) -> str:
-        """A short name that changes with anything that changes the readings, or with `settings`."""
+        """A short name that changes with any input to the readings, or with `settings`."""
         return fingerprint(self.to_json(), *settings)
 
     def to_json(self) -> str:
