@@ -41,11 +41,18 @@ app.add_typer(forecast.app, name="forecast")
 
 
 @app.callback()
-def _keep_compiled_code() -> None:
-    from ..datasets.storage.cache import cache_folder
+def _keep_compiled_code(context: typer.Context) -> None:
+    from ..datasets.storage.cache import cache_folder, cache_limit, compiled_folder, trim_cache
 
+    cache_limit()  # so that a wrong one is refused before the work
+    context.call_on_close(trim_cache)
+    if (compiled := compiled_folder()) is None:
+        errors.print(
+            f"Compiled code is not kept, since {cache_folder()} is not yours alone. "
+            "For quicker starts, set PAVINV_CACHE to a private folder in your home folder."
+        )
+        return
     # JAX reads these when it is imported, which only the commands that need it do.
-    compiled = cache_folder() / "compiled"
     os.environ.setdefault("JAX_COMPILATION_CACHE_DIR", str(compiled))
     os.environ.setdefault("JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS", "0")
     show = warnings.showwarning

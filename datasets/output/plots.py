@@ -1,8 +1,11 @@
 """Figures in the house style, drawn to pixels."""
 
 import io
+import warnings
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
+
+from .fonts import add_missing_fonts
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -56,6 +59,14 @@ def plain(text: object) -> str:
 
 def picture(figure: "Figure", caption: str) -> Picture:
     """The figure as pixels, whose size does not grow with the number of points."""
+    png = _drawn(figure)  # which also gives the ticks their text
+    return Picture(_drawn(figure) if add_missing_fonts(figure) else png, caption)
+
+
+def _drawn(figure: "Figure") -> bytes:
     image = io.BytesIO()
-    figure.savefig(image, format="png", dpi=120, pil_kwargs={"compress_level": 3})
-    return Picture(image.getvalue(), caption)
+    with warnings.catch_warnings():
+        # A letter that no installed font has is drawn as a box. The page's text still shows it.
+        warnings.filterwarnings("ignore", "Glyph .* missing from|Matplotlib currently does not")
+        figure.savefig(image, format="png", dpi=120, pil_kwargs={"compress_level": 3})
+    return image.getvalue()

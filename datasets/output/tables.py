@@ -1,8 +1,11 @@
 """Tables as CSV and Excel files, written to read back the same."""
 
+import io
 import re
+import tempfile
 from collections.abc import Iterator, Mapping
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -54,25 +57,36 @@ def _csv_text(cell: str) -> str:
 
 def write_workbook(sheets: Mapping[str, pd.DataFrame], path: PathLike) -> None:
     """Write each frame on a sheet of its own. Text is never turned into a formula or a link."""
-    import xlsxwriter
+    from xlsxwriter import Workbook
+    from xlsxwriter.exceptions import FileCreateError
 
     if any(len(frame) > _SHEET_ROWS for frame in sheets.values()):
         raise InputError(f"{path}: a worksheet holds at most {_SHEET_ROWS:,} rows. Write a CSV.")
-    with (
-        replacing(path) as scratch,
-        xlsxwriter.Workbook(scratch, {"constant_memory": True}) as book,
-    ):
-        bold = book.add_format({"bold": True})
+    # The archive is built in memory, since one that fails on disk fails again when collected.
+    archive = io.BytesIO()
+    with tempfile.TemporaryDirectory(prefix="pavinv-", ignore_cleanup_errors=True) as rows:
+        book = Workbook(archive, {"constant_memory": True, "tmpdir": rows})
         for title, frame in sheets.items():
-            sheet = book.add_worksheet(re.sub(r"[][:*?/\\']", " ", title)[:31])
-            sheet.freeze_panes(1, 0)
-            for index, name in enumerate(frame.columns):
-                sheet.set_column(index, index, max(10, len(str(name)) + 2))
-                sheet.write_string(0, index, str(name), bold)
-            for line, row in enumerate(frame.itertuples(index=False, name=None), 1):
-                for index, cell in enumerate(row):
-                    if isinstance(cell, float | int | np.number) and abs(cell) < np.inf:
-                        write = sheet.write_boolean if type(cell) is bool else sheet.write_number
-                        write(line, index, cell)
-                    elif not pd.isna(cell):
-                        sheet.write_string(line, index, str(cell))
+            _add_sheet(book, title, frame)
+        try:
+            book.close()
+        except FileCreateError as error:
+            raise error.args[0] from None  # the OSError that it wraps
+    with replacing(path) as scratch:
+        scratch.write_bytes(archive.getvalue())
+
+
+def _add_sheet(book: Any, title: str, frame: pd.DataFrame) -> None:
+    bold = book.add_format({"bold": True})
+    sheet = book.add_worksheet(re.sub(r"[][:*?/\\']", " ", title)[:31])
+    sheet.freeze_panes(1, 0)
+    for index, name in enumerate(frame.columns):
+        sheet.set_column(index, index, max(10, len(str(name)) + 2))
+        sheet.write_string(0, index, str(name), bold)
+    for line, row in enumerate(frame.itertuples(index=False, name=None), 1):
+        for index, cell in enumerate(row):
+            if isinstance(cell, float | int | np.number) and abs(cell) < np.inf:
+                write = sheet.write_boolean if type(cell) is bool else sheet.write_number
+                write(line, index, cell)
+            elif not pd.isna(cell):
+                sheet.write_string(line, index, str(cell))

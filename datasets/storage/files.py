@@ -1,5 +1,6 @@
 """Reading text, and writing files so that an interruption leaves nothing half written."""
 
+import itertools
 import os
 import uuid
 from collections.abc import Iterator
@@ -14,6 +15,7 @@ PathLike = str | os.PathLike[str]
 
 # With every encoding allowed, the µm in a Windows file is taken for one Chinese character.
 _ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252", "gb2312"]
+_HDF5_SIGNATURE = b"\x89HDF\r\n\x1a\n"
 
 
 def read_bytes(path: PathLike, limit_mb: int) -> bytes:
@@ -39,10 +41,37 @@ def decode(content: bytes, path: PathLike) -> str:
     return str(match)
 
 
+def stored_kind(path: Path) -> str | None:
+    """What an HDF5 file says that it is, such as "database". None if `path` is no such file."""
+    if not path.is_file():
+        return None
+    with path.open("rb") as file:  # and not by name, which another program's lock would stop
+        if file.read(len(_HDF5_SIGNATURE)) != _HDF5_SIGNATURE:
+            return None
+        import h5py
+
+        try:
+            with h5py.File(file, "r") as store:
+                return str(store.attrs["kind"])
+        except (OSError, KeyError, RuntimeError, TypeError, ValueError):
+            return "foreign or damaged HDF5 file"
+
+
+def permanent_backup(path: Path) -> Path:
+    """A free name, NAME.1.bak or the next, under which to keep `path` for good."""
+    names = (path.with_name(f"{path.name}.{number}.bak") for number in itertools.count(1))
+    return next(name for name in names if not os.path.lexists(name))
+
+
 @contextmanager
-def replacing(path: PathLike) -> Iterator[Path]:
-    """A scratch path that becomes `path` only if the block ends without an error."""
+def replacing(path: PathLike, kind: str | None = None) -> Iterator[Path]:
+    """A scratch path that becomes `path` only if the block ends without an error.
+
+    An HDF5 file, such as a database, gives way only to another of its own `kind`.
+    """
     path = Path(path)
+    if (found := stored_kind(path)) not in (None, kind):
+        raise InputError(f"{path} is a {found}, and would be lost. Choose another name.")
     path.parent.mkdir(parents=True, exist_ok=True)
     scratch = path.with_name(f".{path.stem}.{uuid.uuid4().hex[:8]}{path.suffix}")
     try:

@@ -17,6 +17,10 @@ from .files import PathLike, replacing
 FORMAT_VERSION = 1
 
 
+class LockedError(InputError):
+    """A file that may well be sound, but cannot be opened now."""
+
+
 class _ForgivingFile(io.FileIO):
     """Keeps a failure to write until HDF5 has closed, since HDF5 crashes on a full disk."""
 
@@ -45,7 +49,7 @@ class _ForgivingFile(io.FileIO):
 @contextmanager
 def create_store(path: PathLike, kind: str, **attributes: Any) -> Iterator[Any]:
     """A new HDF5 file of a `kind` such as "network", which appears at `path` only when whole."""
-    with replacing(path) as scratch, _ForgivingFile(scratch, "w+") as file:
+    with replacing(path, kind) as scratch, _ForgivingFile(scratch, "w+") as file:
         with h5py.File(file, "w", libver="v110") as store:
             versions = {"format_version": FORMAT_VERSION, "pavinv_version": version("pavinv")}
             store.attrs.update(kind=kind, **versions, **attributes)
@@ -71,6 +75,12 @@ def open_store(path: PathLike, kind: str) -> Iterator[Any]:
                 raise OSError("its description fails its checksum")
             yield store
     except (OSError, KeyError, RuntimeError, TypeError, UnicodeError) as error:
+        # On Windows, HDF5 gives a failed lock no error number.
+        if isinstance(error, BlockingIOError | PermissionError) or "unable to lock" in str(error):
+            raise LockedError(
+                f"{path} is locked by another program, or you may not read it. "
+                "Close that program, or check the file's permissions."
+            ) from error
         raise InputError(
             f"{path}: this is not a readable pavinv {kind}; it may be damaged or cut off "
             f"({error}). Copy it or make it again."

@@ -3,18 +3,21 @@
 import shutil
 import zipfile
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from filelock import FileLock
+from filelock import FileLock, Timeout
 
 from ..errors import InputError, option
 from ..model.cases import Cases
 from ..model.model import Model
-from ..storage.files import PathLike, replacing
+from ..storage.files import PathLike, permanent_backup, replacing, stored_kind
+from ..storage.hdf5 import LockedError
 from .database import Database, open_database, write_database
 from .sampling import count_cases, draw_cases
+from .sources import sampling_code
 from .workers import connected, solve_blocks
 
 # Told the name of a stage and the share of it that is done.
@@ -52,7 +55,8 @@ def generate(
     client
         A Dask client, or a scheduler's address, to do the solving.
     overwrite
-        Replace a different file at `path`. The same database is simply opened.
+        Replace a different database at `path`. Any other file there is kept, as NAME.1.bak. The
+        same database is simply opened.
     progress
         Is called with the name of a stage, and the share of it that is done.
     """
@@ -64,28 +68,71 @@ def generate(
             'Give a parameter a range, as in modulus = { min = "1 GPa", max = "20 GPa" }.'
         )
     size = count_cases(model, count, design)
-    fingerprint = model.fingerprint(size, seed, design, exact)
+    fingerprint = model.fingerprint(size, seed, design, exact, sampling_code(model))
+    before = _identity(path)
     if _is_made(path, fingerprint, overwrite):
         return open_database(path)
     _require_room(path, model, size)
 
     unfinished = path.with_name(f"{path.name}.{fingerprint[:8]}.unfinished")
-    with FileLock(f"{unfinished}.lock"), connected(client) as cluster:
-        if not _is_made(path, fingerprint, overwrite):
+    # The same run waits its turn, and finds the work done. A different one is turned away.
+    with _locked(Path(f"{unfinished}.lock")), _sole_writer(path), connected(client) as cluster:
+        if not _is_made(path, fingerprint, overwrite and _identity(path) == before):
             blocks = _solved(
                 model, draw_cases(model, count, seed, design, exact), unfinished, cluster
             )
             blocks = _reported(blocks, size, progress)
             whole = unfinished / "database.h5"
-            for abandoned in unfinished.glob(".*"):
-                abandoned.unlink()
+            for abandoned in (whole, *unfinished.glob(".*")):
+                abandoned.unlink(missing_ok=True)
             settings = {"seed": seed, "design": design, "fingerprint": fingerprint}
             settings["draw"] = model.fingerprint(seed, design, exact)
             write_database(whole, model, size, blocks, exact, **settings)
-            whole.replace(path)
+            _install(whole, path, before)
             shutil.rmtree(unfinished)
-    Path(f"{unfinished}.lock").unlink(missing_ok=True)
-    return open_database(path)
+        return open_database(path)
+
+
+@contextmanager
+def _locked(path: Path, timeout: float = -1) -> Iterator[None]:
+    lock = FileLock(path)
+    lock.acquire(timeout)
+    try:
+        yield
+    finally:
+        lock.release()
+        with suppress(OSError):
+            path.unlink()
+
+
+@contextmanager
+def _sole_writer(path: Path) -> Iterator[None]:
+    try:
+        with _locked(path.with_name(f".{path.name}.lock"), timeout=0):
+            yield
+    except Timeout:
+        raise InputError(
+            f"Another run is making a different database at {path}. Choose another name."
+        ) from None
+
+
+def _identity(path: Path) -> tuple[int, int, int] | None:
+    """Changes whenever the file at `path` is made, edited or replaced."""
+    with suppress(FileNotFoundError):
+        status = path.stat()
+        return status.st_ino, status.st_size, status.st_mtime_ns
+    return None
+
+
+def _install(whole: Path, path: Path, before: tuple[int, int, int] | None) -> None:
+    if _identity(path) not in (before, None):
+        raise InputError(
+            f"Something else wrote {path} during this run, and it is left alone. "
+            f"The new database is {whole}: move it to a name of its own."
+        )
+    if path.exists() and stored_kind(path) != "database":
+        path.rename(permanent_backup(path))
+    whole.replace(path)
 
 
 def _is_made(path: Path, fingerprint: str, overwrite: bool) -> bool:
@@ -100,6 +147,8 @@ def _is_made(path: Path, fingerprint: str, overwrite: bool) -> bool:
                 database.read([slice(start, start + 16_384)])  # which checks the checksums
             return True
         problem = f"{path} holds another database."
+    except LockedError:
+        raise
     except InputError:
         problem = f"{path} exists, and is not a sound pavinv database."
     if overwrite:

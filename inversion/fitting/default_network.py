@@ -1,15 +1,17 @@
 """The network that is made for a survey when the user gives none, and kept for the next."""
 
 import math
+from contextlib import suppress
 
 import numpy as np
-from filelock import FileLock
 
 from ...datasets.errors import InputError
 from ...datasets.model.model import Model
 from ...datasets.model.quantities import DURATION, RADIUS
-from ...datasets.storage.cache import cache_folder
+from ...datasets.storage.cache import cache_entry, training_lock, trim_cache
+from ...datasets.storage.fingerprints import code_fingerprint
 from ...datasets.synthetic.generation import Progress, generate
+from ...datasets.synthetic.sources import sampling_code
 from ...surrogate.network.inverse import Network, load_network
 from ...surrogate.network.training import train
 from ..problem import Problem
@@ -17,23 +19,37 @@ from ..problem import Problem
 SAMPLES = 8192
 _SAME_PULSE = 1.001  # the longest over the shortest
 _RANGE_NOTCH = 1.25  # a factor
+_TRAINING_CODE = (
+    "datasets/synthetic/database.py",
+    "datasets/synthetic/noise.py",
+    "surrogate/*.py",
+    "surrogate/network/*.py",
+    "surrogate/optimisers/*.py",
+)
 
 
 def default_network(problem: Problem, progress: Progress | None = None) -> Network:
     """A network for the model and sensors of `problem`: from the cache, or else trained into it."""
     model, inputs = _training_model(problem)
-    name = model.fingerprint(inputs, SAMPLES)
-    folder = cache_folder() / "networks"
-    folder.mkdir(parents=True, exist_ok=True)
-    path = folder / f"{name}.h5"
-    with FileLock(folder / f"{name}.lock"):
+    training = code_fingerprint(*_TRAINING_CODE, without=("surrogate/network/evaluation.py",))
+    name = model.fingerprint(inputs, SAMPLES, sampling_code(model), training)
+    with training_lock(name):
+        path = cache_entry("networks", f"{name}.h5")
+        with suppress(InputError):  # not made yet, or damaged
+            return load_network(path)
+        database = cache_entry("databases", path.name)
         try:
-            return load_network(path)
-        except InputError:  # not made yet, or damaged
-            database = cache_folder() / "databases" / path.name
-            samples = generate(model, SAMPLES, database, overwrite=True, progress=progress)
-            train(samples, inputs=inputs, progress=progress).save(path)
-            return load_network(path)
+            samples = generate(model, SAMPLES, database, progress=progress)
+        except InputError:  # if it is damaged, this mends it, and any other error comes again
+            database.unlink(missing_ok=True)
+            samples = generate(model, SAMPLES, database, progress=progress)
+        network = train(samples, inputs=inputs, progress=progress)
+        with suppress(OSError):  # keeping it is only a saving
+            path.unlink(missing_ok=True)
+            network.save(path)
+            network = load_network(path)
+    trim_cache()
+    return network
 
 
 def _training_model(problem: Problem) -> tuple[Model, list[str]]:

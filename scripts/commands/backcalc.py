@@ -1,13 +1,15 @@
 """`pavinv backcalc`."""
 
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
 from .options import ModelFile
+from .outputs import Content, output_folder
 from .read import Files, with_reader_options
-from .terminal import console, print_table, progress, refuse_inputs, writing
+from .terminal import console, print_table, progress
 
 _MOST_FLAGS = 6
 
@@ -42,14 +44,11 @@ def backcalc(
 ) -> None:
     """Find layer moduli from measurements, with intervals and a report."""
     from ... import datasets, inversion, surrogate
-    from ...datasets.output.tables import write_table
     from ...datasets.readers.for_model import reading_options
 
-    if output.is_file():
-        raise datasets.InputError(f"{output} is a file. Give -o the name of a folder.")
-    tables = [output / "results.csv", *([output / "results.xlsx"] if excel else [])]
-    for path in (*tables, output / "sections.csv"):
-        refuse_inputs(path, *files, *filter(None, [reading.get("thickness")]))
+    tables = ["results.csv", *(["results.xlsx"] if excel else [])]
+    inputs = [model, *files, network, reading.get("thickness")]
+    folder = output_folder(output, [*tables, "sections.csv", "report.html"], inputs)
     loaded = datasets.load_model(model)
     options = reading_options(loaded) | reading
     survey = datasets.read_measurements(*files, histories=history, **options)
@@ -66,15 +65,6 @@ def backcalc(
             progress=advance,
         )
 
-    for path in tables:
-        with writing(path):
-            result.write_table(path, us_units)
-    if (sections := result.tables(us_units).get("sections")) is not None:
-        with writing(output / "sections.csv") as path:
-            write_table(sections, path)
-    with writing(output / "report.html") as path:
-        result.write_report(path, us_units)
-
     solved = result.solved
     console.print(
         f"Solved {solved.sum():,} of {len(solved):,} rows with the {loaded.solver.name} solver."
@@ -86,6 +76,12 @@ def backcalc(
     console.print(" ".join(result.origins), style="dim")
     for caution in result.cautions:
         console.print(caution, style="yellow")
+
+    contents: dict[str, Content] = dict.fromkeys(tables, partial(result.write_table, us=us_units))
+    if (sections := result.tables(us_units).get("sections")) is not None:
+        contents["sections.csv"] = sections
+    contents["report.html"] = partial(result.write_report, us=us_units)
+    (folder if solved.any() else folder.for_failure()).write(contents)
     if not solved.any():
         raise datasets.InputError(
             f"No row of {survey.source} could be solved. Row 1: {result.table['flags'][0]}."

@@ -1,5 +1,6 @@
 """`pavinv example` and `pavinv demo`."""
 
+from functools import partial
 from importlib.resources import files
 from pathlib import Path
 from typing import Annotated
@@ -7,7 +8,8 @@ from typing import Annotated
 import typer
 
 from .backcalc import backcalc
-from .terminal import console, writing
+from .outputs import deliver
+from .terminal import console
 
 # What each example is, and a command to try in its folder.
 EXAMPLES = {
@@ -61,10 +63,23 @@ def demo(
 
 
 def _unpack(name: str, folder: Path) -> None:
-    from ...datasets.storage.files import replacing
+    from ...datasets.errors import InputError
+    from ...datasets.storage.destination import Destination
+    from ...datasets.storage.ledger import read_ledger
 
+    if folder.is_file():
+        raise InputError(f"{folder} is a file. Name a folder for the example.")
+    ledger, contents = read_ledger(folder), {}
     for packaged in sorted((files("pavinv.scripts") / "examples" / name).iterdir(), key=str):
         path, content = folder / packaged.name, packaged.read_bytes()
-        if not path.is_file() or path.read_bytes() != content:
-            with writing(path), replacing(path) as scratch:
-                scratch.write_bytes(content)
+        if path.is_file() and path.read_bytes() == content:
+            continue
+        # An example is there to be edited, and from then on it is the user's own.
+        if path.exists() and not ledger.unchanged(path.name):
+            raise InputError(
+                f"{path} differs from the example's, and is left alone. "
+                "Move it, or name another folder for the example."
+            )
+        contents[path.name] = partial(Path.write_bytes, data=content)
+    if contents:
+        deliver(Destination(folder), contents)

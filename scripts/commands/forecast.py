@@ -5,10 +5,11 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from .terminal import console, errors, progress, writing
+from .outputs import Content, OutputFolder, output_folder
+from .terminal import console, errors, progress
 
 if TYPE_CHECKING:
-    from collections.abc import Sequence
+    from collections.abc import Mapping, Sequence
 
     import pandas as pd
 
@@ -42,7 +43,7 @@ Ranges = Annotated[
     list[str] | None, typer.Option("--range", help="[TARGET=]LOW:HIGH, as in 0:100.")
 ]
 Epochs = Annotated[int | None, typer.Option(min=1, help="Passes for a network. [default: its own]")]
-Seed = Annotated[int, typer.Option(help="Seed of the random numbers.")]
+Seed = Annotated[int, typer.Option(max=2**32 - 1, help="Seed of the random numbers.")]
 
 
 @app.command()
@@ -69,6 +70,8 @@ def fit(
     """Test a model beside the baselines, then fit it to the whole table and save it."""
     from ...surrogate.forecast import Columns, Trial, fit_forecaster, forecast, read_history
 
+    names = ["metrics.csv", "coverage.csv", "importance.csv", "test_predictions.csv"]
+    folder = output_folder(output, ["model.h5", *names, "report.html"], [table, join])
     trial = Trial(split, test_from, horizon, seed)
     columns = Columns(section, time, target, site, maintenance, traffic, feature, category or ())
     history = read_history(table, columns, join)
@@ -77,16 +80,15 @@ def fit(
         forecaster, backtest = fit_forecaster(
             history, _model_name(model), trial, limits, _settings(epochs), advance
         )
-    with writing(output / "model.h5", table) as path:
-        forecaster.save(path)
-    tables = {
-        "metrics": backtest.metrics,
-        "coverage": backtest.coverage,
-        "importance": backtest.importance,
-        "test_predictions": backtest.predictions,
+    contents = {
+        "model.h5": forecaster.save,
+        "metrics.csv": backtest.metrics,
+        "coverage.csv": backtest.coverage,
+        "importance.csv": backtest.importance,
+        "test_predictions.csv": backtest.predictions,
     }
     outlook = forecast(forecaster, history, horizon)
-    _finish(output, tables, [table, join], backtest, forecaster, outlook)
+    _finish(folder, contents, backtest, forecaster, outlook)
     _show(backtest.metrics.drop(columns="mse"))
     _show(backtest.coverage)
 
@@ -109,14 +111,17 @@ def predict(
     """Forecast every section, with and without planned work, and rank them for maintenance."""
     from ...surrogate.forecast import forecast, load_forecaster
 
-    forecaster = load_forecaster(model / "model.h5" if model.is_dir() else model)
+    saved = model / "model.h5" if model.is_dir() else model
+    names = ["forecasts.csv", "priorities.csv", "report.html"]
+    folder = output_folder(output, names, [saved, table, join, plan])
+    forecaster = load_forecaster(saved)
     given = _per_target(threshold, forecaster.columns.targets, "VALUE")
     thresholds = {name: value for name, (value,) in given.items()}
     outlook = forecast(
         forecaster, table, years, plan=plan, join=join, thresholds=thresholds, motorway=motorway
     )
-    tables = {"forecasts": outlook.forecasts, "priorities": outlook.priorities}
-    _finish(output, tables, [table, join, plan], forecaster=forecaster, outlook=outlook)
+    contents = {"forecasts.csv": outlook.forecasts, "priorities.csv": outlook.priorities}
+    _finish(folder, contents, forecaster=forecaster, outlook=outlook)
     _show(outlook.priorities.groupby("target").head(5).drop(columns="flags"))
 
 
@@ -146,6 +151,8 @@ def compare(
     """Test several models and the baselines on the same cases."""
     from ...surrogate.forecast import Columns, Trial, compare_models, read_history
 
+    names = ["metrics.csv", "test_predictions.csv", "report.html"]
+    folder = output_folder(output, names, [table, join])
     trial = Trial(split, test_from, horizon, seed)
     columns = Columns(section, time, target, site, maintenance, traffic, feature, category or ())
     history = read_history(table, columns, join)
@@ -153,8 +160,8 @@ def compare(
     models = [_model_name(name) for names in model or ["default"] for name in names.split(",")]
     with progress() as advance:
         backtest = compare_models(history, models, trial, limits, _settings(epochs), advance)
-    tables = {"metrics": backtest.metrics, "test_predictions": backtest.predictions}
-    _finish(output, tables, [table, join], backtest)
+    contents = {"metrics.csv": backtest.metrics, "test_predictions.csv": backtest.predictions}
+    _finish(folder, contents, backtest)
     _show(backtest.metrics.drop(columns="mse"))
 
 
@@ -195,25 +202,21 @@ def _per_target(options: list[str] | None, targets: "Sequence[str]", form: str) 
 
 
 def _finish(
-    folder: Path,
-    tables: dict[str, Any],
-    inputs: list[Path | None],
+    folder: OutputFolder,
+    contents: "Mapping[str, Content]",
     backtest: "Backtest | None" = None,
     forecaster: "Forecaster | None" = None,
     outlook: "Outlook | None" = None,
 ) -> None:
-    """Write the tables and the report, and print the cautions."""
-    from ...datasets.output.tables import write_table
+    """Print the cautions, and write `contents` with the report."""
     from ...surrogate.forecast.report import cautions, write_report
 
-    sources = [path for path in inputs if path]
-    for name, frame in tables.items():
-        with writing(folder / f"{name}.csv", *sources) as path:
-            write_table(frame, path)
-    with writing(folder / "report.html", *sources) as path:
+    def report(path: Path) -> None:
         write_report(path, backtest, forecaster, outlook)
+
     for caution in cautions(backtest, outlook):
         errors.print(str(caution), style="yellow")
+    folder.write({**contents, "report.html": report})
 
 
 def _show(frame: "pd.DataFrame") -> None:

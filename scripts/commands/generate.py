@@ -6,7 +6,8 @@ from typing import Annotated
 import typer
 
 from .options import ModelFile, Scheduler, Seed
-from .terminal import console, progress, refuse_inputs
+from .outputs import HDF5, require_suffix
+from .terminal import console, progress
 
 
 def generate(
@@ -21,13 +22,16 @@ def generate(
     history: Annotated[bool, typer.Option("--history", help="Whole time histories.")] = False,
     scheduler: Scheduler = None,
     overwrite: Annotated[
-        bool, typer.Option("--overwrite", help="Replace a different file of that name.")
+        bool, typer.Option("--overwrite", help="Replace a different database of that name.")
     ] = False,
 ) -> None:
     """Make a synthetic training set. Run again, it resumes."""
     from ... import datasets
+    from ...datasets.storage.destination import refuse_inputs
 
     refuse_inputs(output, model)
+    if overwrite or not output.exists():  # or else nothing will be written
+        require_suffix(output, HDF5)
     with progress() as advance:
         database = datasets.generate(
             datasets.load_model(model),

@@ -7,7 +7,10 @@ import typer
 
 ModelFile = Annotated[Path, typer.Argument(metavar="MODEL", help="A model file (TOML).")]
 DatabaseFile = Annotated[Path, typer.Argument(metavar="DATABASE", help="From `pavinv generate`.")]
-Seed = Annotated[int, typer.Option(min=0, help="The same seed gives the same result.")]
+# JAX and HDF5 hold a seed in 64 bits.
+Seed = Annotated[
+    int, typer.Option(min=0, max=2**63 - 1, help="The same seed gives the same result.")
+]
 Scheduler = Annotated[
     str | None, typer.Option(metavar="ADDRESS", help="A Dask scheduler, to use many machines.")
 ]

@@ -9,7 +9,8 @@ from typing import Annotated, Any
 
 import typer
 
-from .terminal import console, writing
+from .outputs import TABLE, output_file
+from .terminal import console
 
 _FILES, _FIBRES = "Reading measurements", "Reading FBG logs"
 _LISTED_PROBLEMS = 5
@@ -148,9 +149,9 @@ def read(
     reading: dict[str, Any],
 ) -> None:
     """Turn field files into a tidy table, and say what was understood."""
-    from ...datasets.output.tables import write_table
     from ...datasets.readers import read_measurements, read_samples
 
+    file = output_file(output, TABLE, [*files, reading.get("thickness")]) if output else None
     survey = (read_samples if history else read_measurements)(*files, **reading)
     table = survey.table
     rows = "1 row" if len(table) == 1 else f"{len(table):,} rows"
@@ -163,12 +164,11 @@ def read(
         console.print(f"Rows with a problem: {len(problems):,}")
         for problem in problems[:_LISTED_PROBLEMS]:
             console.print(f"  {problem}")
-    if output is None:
+    if file is None:
         console.print(table.head().to_string(index=False, max_cols=14))
         console.print("Give -o FILE.csv to write the whole table.")
         return
-    with writing(output, *files, *filter(None, [reading.get("thickness")])):
-        write_table(table, output)
+    file.write(table)
 
 
 def _quantities(

@@ -6,7 +6,8 @@ from typing import Annotated
 import typer
 
 from .options import ModelFile
-from .terminal import console, writing
+from .outputs import TABLE, output_file
+from .terminal import console
 
 
 def simulate(
@@ -30,10 +31,10 @@ def simulate(
 ) -> None:
     """Compute a model's readings."""
     from ... import datasets
-    from ...datasets.output.tables import write_table
     from ...datasets.readers.cases import read_cases
     from ...datasets.readers.pulses import read_pulse
 
+    file = output_file(output, TABLE, [model, cases, load]) if output else None
     loaded = datasets.load_model(model)
     values, labels = read_cases(cases, loaded) if cases else ({}, None)
     for setting in settings or ():
@@ -43,8 +44,7 @@ def simulate(
         values[name.strip()] = value
     pulse = read_pulse(load) if load else None
     table = datasets.simulate(loaded, values, history=history, pulse=pulse, labels=labels)
-    if output is None:
+    if file is None:
         console.print(table.T.iloc[:, :5].to_string(header=False, float_format="{:.5g}".format))
         return
-    with writing(output, model, *filter(None, [cases, load])):
-        write_table(table, output)
+    file.write(table)

@@ -9,6 +9,7 @@ _FLAGS = {
     "columns": "--column",
     "count": "-n",
     "histories": "--history",
+    "output": "-o",
     "values": "--set",
 }
 # Python takes these in SI. On the command line they carry a unit: its symbol, and its size.

@@ -6,12 +6,10 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from .options import ModelFile, Scheduler, Seed
-from .terminal import console, print_table, refuse_inputs, writing
+from .outputs import output_folder
+from .terminal import console, print_table
 
 if TYPE_CHECKING:
-    import pandas as pd
-
-    from ...datasets.model.model import Model
     from ...datasets.studies.study import Study
 
 app = typer.Typer(
@@ -19,6 +17,8 @@ app = typer.Typer(
     no_args_is_help=True,
     rich_markup_mode=None,
 )
+
+_FILES = ("results.csv", "report.html")
 
 Output = Annotated[
     Path,
@@ -50,9 +50,11 @@ def sweep(
     """The readings over a grid of the unknowns: curves and heat maps."""
     from ... import datasets
 
-    study = datasets.sweep(_load(model, output), count, values=_values(settings), client=scheduler)
+    folder = output_folder(output, _FILES, [model])
+    loaded = datasets.load_model(model)
+    study = datasets.sweep(loaded, count, values=_values(settings), client=scheduler)
     _show(study)
-    _write(study, output)
+    folder.write({"results.csv": study.table, "report.html": study.write_report})
 
 
 @app.command()
@@ -67,11 +69,13 @@ def reliability(
     """How far each reading scatters with each uncertain parameter, and with them all."""
     from ... import datasets
 
+    folder = output_folder(output, _FILES, [model])
+    loaded = datasets.load_model(model)
     study = datasets.reliability(
-        _load(model, output), count, values=_values(settings), seed=seed, client=scheduler
+        loaded, count, values=_values(settings), seed=seed, client=scheduler
     )
     _show(study)
-    _write(study, output)
+    folder.write({"results.csv": study.table, "report.html": study.write_report})
 
 
 @app.command()
@@ -86,11 +90,13 @@ def sensitivity(
     """Which inputs drive each reading: Sobol indices and local derivatives."""
     from ... import datasets
 
+    folder = output_folder(output, _FILES, [model])
+    loaded = datasets.load_model(model)
     study = datasets.sensitivity(
-        _load(model, output), count, values=_values(settings), seed=seed, client=scheduler
+        loaded, count, values=_values(settings), seed=seed, client=scheduler
     )
     _show(study)
-    _write(study, output)
+    folder.write({"results.csv": study.table, "report.html": study.write_report})
 
 
 @app.command()
@@ -106,26 +112,19 @@ def identifiability(
     ] = None,
 ) -> None:
     """The error to expect in each unknown, and which change to the test helps most."""
-    from ... import inversion
+    from ... import datasets, inversion
     from ...datasets.readers.cases import read_cases
 
-    loaded = _load(model, output, *filter(None, [drops]))
+    folder = output_folder(output, [*_FILES, "changes.csv"], [model, drops])
+    loaded = datasets.load_model(model)
     loads = read_cases(drops, loaded)[0] if drops else None
     study = inversion.identifiability(
         loaded, count, values=_values(settings), drops=loads, seed=seed
     )
     _show(study)
     print_table(study.best(1)[["change", "gain_pct"]])
-    _write(study, output, changes=study.changes)
-
-
-def _load(model: Path, output: Path, *inputs: Path) -> "Model":
-    """The model, once it is clear that the results have somewhere to go."""
-    from ... import datasets
-
-    for name in ("results.csv", "changes.csv", "report.html"):
-        refuse_inputs(output / name, model, *inputs)
-    return datasets.load_model(model)
+    tables = {"results.csv": study.table, "changes.csv": study.changes}
+    folder.write({**tables, "report.html": study.write_report})
 
 
 def _values(settings: list[str] | None) -> dict[str, Any]:
@@ -155,13 +154,3 @@ def _show(study: "Study") -> None:
     for note in study.notes:
         console.print(note, style="yellow")
     print_table(study.summary())
-
-
-def _write(study: "Study", output: Path, **tables: "pd.DataFrame") -> None:
-    from ...datasets.output.tables import write_table
-
-    for name, table in {"results": study.table, **tables}.items():
-        with writing(output / f"{name}.csv") as path:
-            write_table(table, path)
-    with writing(output / "report.html") as path:
-        study.write_report(path)

@@ -1,9 +1,7 @@
-"""What every command shares: the console, progress bars and care for existing files."""
+"""What every command shares: the console, progress bars and tables."""
 
-import shutil
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from pathlib import Path
 from typing import Any
 
 from rich.console import Console
@@ -45,31 +43,3 @@ def print_table(frame: Any) -> None:
         table.add_row(*map(show_number, row))
     if len(frame):
         console.print(table)
-
-
-def refuse_inputs(output: Path, *inputs: Path) -> None:
-    """Raise if writing `output` would replace a folder, or one of `inputs`."""
-    from ...datasets.errors import InputError
-
-    if output.is_dir():
-        raise InputError(f"{output} is a folder. Give -o the name of a file.")
-    if output.exists() and any(path.exists() and output.samefile(path) for path in inputs):
-        raise InputError(f"{output} is also an input, and would be lost. Give -o another name.")
-
-
-@contextmanager
-def writing(output: Path, *inputs: Path) -> Iterator[Path]:
-    """Write `output` inside this block. A file already there is kept, as `.bak`."""
-    from ...datasets.storage.files import replacing
-
-    refuse_inputs(output, *inputs)
-    if not output.exists():
-        yield output
-        console.print(f"Wrote {output}")
-        return
-    backup = output.with_name(f"{output.name}.bak")
-    with replacing(backup) as earlier:
-        # A copy, so that the file itself is there whenever the command is stopped.
-        shutil.copy2(output, earlier)
-        yield output
-    console.print(f"Wrote {output} (the earlier file is now {backup.name})")

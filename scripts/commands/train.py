@@ -6,7 +6,8 @@ from typing import Annotated
 import typer
 
 from .options import DatabaseFile, Seed
-from .terminal import console, print_table, progress, refuse_inputs, writing
+from .outputs import HDF5, output_file, output_folder
+from .terminal import console, print_table, progress
 
 
 def train(
@@ -34,7 +35,7 @@ def train(
     sizes = hidden.replace(",", " ").split()
     if not all(size.isdecimal() for size in sizes):
         raise InputError(f"--hidden {hidden}: give whole numbers, as in --hidden 15,10.")
-    refuse_inputs(output, database)
+    file = output_file(output, HDF5, [database])
     with progress() as advance:
         network = surrogate.train(
             datasets.open_database(database),
@@ -50,8 +51,7 @@ def train(
         f"{network.mlp.size:,} weights, {len(network.losses):,} steps, validation loss "
         f"{network.losses[:, 1].min():.3g}. Test it on another database with `pavinv evaluate`."
     )
-    with writing(output):
-        network.save(output)
+    file.write(network.save)
 
 
 def evaluate(
@@ -71,16 +71,19 @@ def evaluate(
 ) -> None:
     """Measure a network's errors on a database."""
     from ... import datasets, surrogate
-    from ...datasets.output.tables import write_table
 
+    output = output or network.with_name(f"{network.stem}-evaluation")
+    names = ["metrics.csv", "errors_by_range.csv", "report.html"]
+    folder = output_folder(output, names, [network, database])
     trained, samples = surrogate.load_network(network), datasets.open_database(database)
     evaluation = surrogate.evaluate(trained, samples, noise=noise, seed=seed)
     print_table(evaluation.metrics.drop(columns="mse"))
     for words in (*evaluation.notes, *evaluation.cautions):
         console.print(words)
-    output = output or network.with_name(f"{network.stem}-evaluation")
-    for name, table in (("metrics", evaluation.metrics), ("errors_by_range", evaluation.by_range)):
-        with writing(output / f"{name}.csv") as path:
-            write_table(table, path)
-    with writing(output / "report.html") as path:
-        evaluation.write_report(path)
+    folder.write(
+        {
+            "metrics.csv": evaluation.metrics,
+            "errors_by_range.csv": evaluation.by_range,
+            "report.html": evaluation.write_report,
+        }
+    )

@@ -1,6 +1,7 @@
 """The jointed slab as a forward model, through a reduced model that is built once and kept."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
@@ -16,7 +17,8 @@ from ...model.parameters import Parameter
 from ...model.quantities import FORCE, LOAD_X, LOAD_Y
 from ...model.sensors import Span, Spot
 from ...model.structure import JointedSlab
-from ...storage.cache import cache_folder, fingerprint
+from ...storage.cache import cache_entry, trim_cache
+from ...storage.fingerprints import code_fingerprint, fingerprint
 from ...storage.hdf5 import add_arrays, create_store, open_store, read_arrays
 from ..batching import batched, on_device
 
@@ -109,15 +111,19 @@ def _range(parameter: Parameter, given: np.ndarray | None) -> np.ndarray:
 def _reduced(
     slab: JointedSlab, sensors: fem.SlabSensors, low: tuple[float, ...], high: tuple[float, ...]
 ) -> Any:
-    path = cache_folder() / "slabs" / f"{fingerprint(slab, sensors, low, high)}.h5"
+    code = code_fingerprint("fem/*.py", "fem/slab/*.py", "datasets/solvers/slab/solver.py")
+    path = cache_entry("slabs", f"{fingerprint(slab, sensors, low, high, code)}.h5")
     try:
         with open_store(path, "reduced slab") as store:
             return on_device(fem.ReducedSlab(*read_arrays(store["arrays"])))
     except InputError:  # not made yet, or damaged
         ends = fem.SlabParameters(*low), fem.SlabParameters(*high)
         reduced = fem.reduce_slab(slab.geometry, slab.prints, sensors, *ends)
-    with create_store(path, "reduced slab") as store:
-        add_arrays(store.create_group("arrays"), reduced)
+    with suppress(OSError):  # keeping it is only a saving
+        path.unlink(missing_ok=True)
+        with create_store(path, "reduced slab") as store:
+            add_arrays(store.create_group("arrays"), reduced)
+    trim_cache()
     return on_device(reduced)
 
 

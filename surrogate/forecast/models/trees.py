@@ -95,7 +95,8 @@ class Boosting(_Trees):
 
     def nodes(self, fitted: Any) -> list[list[np.ndarray]]:
         """Each tree's arrays, with the baseline added to the first one's values."""
-        # scikit-learn has no public view of these trees; a test compares the predictions.
+        # scikit-learn has no public view of these trees, and its public boosting grows other ones.
+        # So its version is capped, and a test holds this copy to its own predictions.
         fields = ("feature_idx", "num_threshold", "left", "right", "value")
         trees = [[tree.nodes[field].copy() for field in fields] for (tree,) in fitted._predictors]
         trees[0][-1] += fitted._baseline_prediction.item()
