@@ -115,7 +115,7 @@ class Destination:
 
     def _rolling_backup(self, name: str, ledger: Ledger) -> str:
         """NAME.bak, unless that holds anything but the backup before this one."""
-        numbered = (self.folder / f"{name}.bak{number}" for number in itertools.count(2))
+        numbered = (self.folder / f"{name}.previous{n}.bak" for n in itertools.count(1))
         return next(
             path.name
             for path in itertools.chain([self.folder / f"{name}.bak"], numbered)

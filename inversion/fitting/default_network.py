@@ -31,8 +31,7 @@ _TRAINING_CODE = (
 def default_network(problem: Problem, progress: Progress | None = None) -> Network:
     """A network for the model and sensors of `problem`: from the cache, or else trained into it."""
     model, inputs = _training_model(problem)
-    training = code_fingerprint(*_TRAINING_CODE, without=("surrogate/network/evaluation.py",))
-    name = model.fingerprint(inputs, SAMPLES, sampling_code(model), training)
+    name = model.fingerprint(inputs, SAMPLES, sampling_code(model), training_code())
     with training_lock(name):
         path = cache_entry("networks", f"{name}.h5")
         with suppress(InputError):  # not made yet, or damaged
@@ -50,6 +49,11 @@ def default_network(problem: Problem, progress: Progress | None = None) -> Netwo
             network = load_network(path)
     trim_cache()
     return network
+
+
+def training_code() -> str:
+    """A fingerprint of the code that turns a database into a network."""
+    return code_fingerprint(*_TRAINING_CODE, without=("surrogate/network/evaluation.py",))
 
 
 def _training_model(problem: Problem) -> tuple[Model, list[str]]:

@@ -183,3 +183,29 @@ def test_a_disk_that_fills_under_hdf5_is_an_error_and_not_a_crash(tmp_path):
     command = [sys.executable, "-B", "-c", code, tmp_path / "spring.h5"]
     assert subprocess.run(command, cwd=Path(__file__).parent).returncode == 0
     assert not (tmp_path / "spring.h5").exists()
+
+
+@pytest.mark.parametrize("overwrite", [False, True])
+def test_of_two_different_runs_on_one_path_the_second_is_refused(tmp_path, overwrite):
+    path = tmp_path / "spring.h5"
+
+    def rival(stage, share):
+        with pytest.raises(InputError, match="Another run"):
+            generate(spring(), 200, path, overwrite=overwrite)
+
+    assert len(generate(spring(), 100, path, overwrite=overwrite, progress=rival)) == 100
+    assert [each.name for each in tmp_path.iterdir()] == ["spring.h5"]
+
+
+def test_a_file_that_appears_during_a_run_is_left_alone(tmp_path):
+    path = tmp_path / "spring.h5"
+    with pytest.raises(InputError, match="left alone"):
+        generate(spring(), 100, path, overwrite=True, progress=lambda *_: path.write_text("mine"))
+    assert path.read_text() == "mine"
+    assert len(open_database(next(tmp_path.glob("*/database.h5")))) == 100
+
+
+def test_overwriting_keeps_a_file_that_is_no_database(tmp_path):
+    (tmp_path / "spring.h5").write_text("mine")
+    generate(spring(), 100, tmp_path / "spring.h5", overwrite=True)
+    assert (tmp_path / "spring.h5.1.bak").read_text() == "mine"

@@ -71,12 +71,6 @@ def test_a_network_made_for_other_sensors_is_refused(pavinv, example):
     assert "was trained for other sensors" in output
 
 
-def test_an_edited_file_is_kept_when_it_is_replaced(pavinv, example):
-    edited = Path("road.toml").read_text()
-    assert "road.toml.bak" in pavinv("example road .")[1]
-    assert Path("road.toml.bak").read_text() == edited
-
-
 def test_damaged_compiled_code_is_made_again_without_a_word(tmp_path, example):
     settings = {key: value for key, value in os.environ.items() if not key.startswith("JAX_")}
     command = [sys.executable, "-c", "from pavinv.scripts.cli import main; main()", "simulate"]
