@@ -61,7 +61,8 @@ def write_workbook(sheets: Mapping[str, pd.DataFrame], path: PathLike) -> None:
     from xlsxwriter.exceptions import FileCreateError
 
     if any(len(frame) > _SHEET_ROWS for frame in sheets.values()):
-        raise InputError(f"{path}: a worksheet holds at most {_SHEET_ROWS:,} rows. Write a CSV.")
+        name = Path(path).name  # a command writes it in a scratch folder
+        raise InputError(f"{name}: a worksheet holds at most {_SHEET_ROWS:,} rows. Write a CSV.")
     # The archive is built in memory, since one that fails on disk fails again when collected.
     archive = io.BytesIO()
     with tempfile.TemporaryDirectory(prefix="pavinv-", ignore_cleanup_errors=True) as rows:

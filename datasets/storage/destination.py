@@ -3,7 +3,8 @@
 import itertools
 import shutil
 import tempfile
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -76,7 +77,7 @@ class Destination:
             staged = Path(scratch)
             for name, write in writers.items():
                 write(staged / name)
-            with FileLock(cache_folder() / "outputs.lock"):
+            with _turn():
                 self.check(*writers)  # again, since the work may have taken hours
                 return self._install(staged, list(writers))
 
@@ -130,6 +131,15 @@ def refuse_inputs(output: Path, *inputs: Path) -> None:
         raise InputError(f"{output} is {what}, where a file should go. {_another_name()}")
     if _among(output, inputs):
         raise InputError(f"{output} is also an input, and would be lost. {_another_name()}")
+
+
+@contextmanager
+def _turn() -> Iterator[None]:
+    """Commands take turns at a ledger. A cache that has no room for the lock stops no output."""
+    with ExitStack() as held:
+        with suppress(OSError, NotImplementedError):
+            held.enter_context(FileLock(cache_folder() / "outputs.lock", timeout=60))
+        yield
 
 
 def _among(path: Path, others: tuple[Path, ...]) -> bool:

@@ -70,7 +70,7 @@ class OutputFolder:
             for spare in _spare_paths(*self._beside()):
                 try:
                     deliver(replace(self.destination, folder=spare), contents)
-                except OSError:
+                except (OSError, InputError):
                     with suppress(OSError):
                         spare.rmdir()
                 else:

@@ -6,6 +6,7 @@ import shutil
 import subprocess
 import sys
 import tempfile
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pandas as pd
@@ -14,7 +15,7 @@ import pytest
 from pavinv.datasets import InputError, open_database
 from pavinv.datasets.output.pages import write_page
 from pavinv.datasets.output.tables import write_table
-from pavinv.datasets.storage.ledger import LEDGER
+from pavinv.datasets.storage.ledger import LEDGER, read_ledger
 from pavinv.scripts.commands.outputs import TABLE, output_file, output_folder
 from pavinv.surrogate import load_network
 
@@ -283,3 +284,19 @@ def test_a_locked_database_is_not_called_damaged(pavinv, project, command, messa
         code, output = pavinv(command)
     assert code == 1
     assert message in output
+
+
+def test_a_cache_that_cannot_be_locked_stops_no_output(pavinv, tmp_path, monkeypatch):
+    monkeypatch.setenv("PAVINV_CACHE", str(tmp_path / "cache"))
+    Path("cache/outputs.lock").mkdir(parents=True)
+    write_run("first")
+    assert files("out")["results.csv"] == b"first"
+
+
+def test_commands_that_write_to_one_folder_at_once_are_all_recorded(pavinv):
+    def write(number):
+        output_file(Path(f"{number}.csv"), TABLE, []).write(lambda path: path.write_text("a"))
+
+    with ThreadPoolExecutor(8) as pool:
+        list(pool.map(write, range(16)))
+    assert all(read_ledger(Path()).unchanged(f"{number}.csv") for number in range(16))
