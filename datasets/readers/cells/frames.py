@@ -37,11 +37,15 @@ _TITLE_ROWS = 20
 
 @dataclass(frozen=True)
 class Table:
-    """A `frame` from `source`. `cut_off` names the column whose last cell has lost digits."""
+    """A `frame` from `source`. `cut_off` names the column whose last cell has lost digits.
+
+    `title` has the lines above the header, with tabs between their cells.
+    """
 
     frame: pd.DataFrame
     source: str
     cut_off: str | None = None
+    title: tuple[str, ...] = ()
 
 
 def read_table(path: PathLike, sheet: str | None = None) -> pd.DataFrame:
@@ -127,7 +131,7 @@ def grid_table(grid: Grid) -> Table:
                 cut_off = name
     table = pd.DataFrame(data, index=pd.Index(lines, name="line"))
     table.attrs.update(source=grid.source, decimal=decimal, usual_decimal=usual)
-    return Table(table, grid.source, cut_off)
+    return Table(table, grid.source, cut_off, tuple(map("\t".join, grid.rows[:start])))
 
 
 def header_names(grid: Grid) -> list[str]:
