@@ -43,13 +43,15 @@ class Recorded:
     """What a survey holds of a `parameter`: SI `values` by row, NaN where blank or unreadable.
 
     `origin` says in words where they came from, as in "the column Test load (kN)". `unreadable`
-    marks the rows whose cell held something that is not a number, if there are any.
+    marks the rows whose cell held something that is not a number, if there are any. `heading` is
+    what the file calls their column.
     """
 
     parameter: Parameter
     values: np.ndarray
     origin: str
     unreadable: np.ndarray | None = None
+    heading: str = ""
 
 
 @dataclass(frozen=True)
