@@ -31,6 +31,7 @@ _SIZES: dict[str, dict[str, float]] = {
         "MPa|N/mm2|MN/m2": 1e6,
         "GPa": 1e9,
         "bar": 1e5,
+        "kgf/cm2": 1e4 * _GRAVITY,
         "psi": _PSI,
         "ksi": 1e3 * _PSI,
     },
@@ -38,7 +39,9 @@ _SIZES: dict[str, dict[str, float]] = {
         "N|newton": 1.0,
         "kN|kilonewton": 1e3,
         "MN": 1e6,
+        "daN": 10.0,
         "kgf": _GRAVITY,
+        "tf": 1e3 * _GRAVITY,
         "lbf|lb|lbs|pound|pounds": _LBF,
         "kip|kips": 1e3 * _LBF,
     },
@@ -73,6 +76,8 @@ US_CUSTOMARY = {
 _PLAIN_LETTERS = str.maketrans(
     {"µ": "u", "μ": "u", "ε": "e", "²": "2", "³": "3", "_": "/"} | dict.fromkeys("°º^- ")
 )
+# A tenth, hundredth or thousandth, once `_PLAIN_LETTERS` has taken out the minus signs.
+_FRACTION = re.compile(r"[x×*·]?(?:0[.,](0{0,2})1|1?/1(0{1,3})|(?:10|1e)[⁻−–]?([123]))")
 _QUANTITY = re.compile(r"\s*([-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)\s*([^\d.,\s].*)?")
 
 
@@ -119,8 +124,29 @@ _UNITS = {
 
 
 def lookup_unit(text: str) -> Unit | None:
-    """The unit that `text` spells, in any letter case (`MPa`, `µm`, `mn_m3`, `°F`), if any."""
-    return _UNITS.get(text.lower().translate(_PLAIN_LETTERS))
+    """The unit that `text` spells, in any letter case (`MPa`, `µm`, `mn_m3`, `°F`), if any.
+
+    Deflections are also written in fractions of a millimetre or an inch.
+
+    >>> {lookup_unit(text).symbol for text in ("0.01 mm", "1/100 mm", "x10⁻² mm", "mm/100")}
+    {'0.01 mm'}
+    """
+    plain = text.lower().translate(_PLAIN_LETTERS)
+    return _UNITS.get(plain) or _fraction_of_unit(text, plain)
+
+
+def _fraction_of_unit(text: str, plain: str) -> Unit | None:
+    whole = next((each for each in ("mm", "in") if each in (plain[:2], plain[-2:])), None)
+    match = whole and _FRACTION.fullmatch(plain.replace(whole, "", 1))
+    if not (whole and match):
+        return None
+    zeros, tens, power = match.groups()
+    if power and not re.search(r"[-⁻−–] ?[123²³]", text):
+        return None  # 102 mm is a length
+    places = int(power) if power else len(tens) if tens else len(zeros) + 1
+    if places == 3:
+        return _UNITS["um" if whole == "mm" else "mil"]
+    return Unit(f"{10**-places:g} {whole}", "length", _UNITS[whole].size / 10**places)
 
 
 def unit(text: str, dimension: str | None = None) -> Unit:

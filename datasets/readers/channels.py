@@ -7,12 +7,16 @@ from enum import Enum, auto
 import numpy as np
 import pandas as pd
 
+from ..errors import InputError, option
 from ..model.notices import Code, Notices, Severity
 from ..model.survey import History
 from ..model.units import Unit
 from .cells.frames import to_numbers, without_unit
 
 FILE_CUT_OFF = Code("file cut off", Severity.CAUTION)
+SET_ASIDE = Code("set aside", Severity.NOTE)
+# The new name by which a user says that a column is none of the things that it looks like.
+UNUSED = "unused"
 
 
 class Role(Enum):
@@ -54,6 +58,7 @@ class Role(Enum):
     THICKNESS = auto()
     # The rest
     PROBLEM = auto()  # what an earlier reading found wrong with the row
+    UNUSED = auto()  # by the user's word
     OTHER = auto()
 
 
@@ -91,7 +96,7 @@ class Channel:
 
     def numbers(self) -> tuple[np.ndarray, np.ndarray]:
         """Its values as floats in its own unit, and a mask of the cells that are unreadable."""
-        return to_numbers(without_unit(self.values, self.unit))
+        return numbers_of(self.values, self.unit)
 
 
 @dataclass(frozen=True)
@@ -111,6 +116,12 @@ class Recording:
         What the reader assumed, and what is wrong with any row.
     is_table
         Whether the channels are columns that the user named.
+    offset_columns
+        The names of unread columns that may say where the sensors are.
+    questions
+        What the reader found open, for the user to settle.
+    disputes
+        The names of two columns that hold one thing with equal right, and differ.
     """
 
     source: str
@@ -121,6 +132,9 @@ class Recording:
     traces: tuple[History | None, ...] = ()
     notices: Notices = field(default_factory=Notices)
     is_table: bool = False
+    offset_columns: Sequence[str] = ()
+    questions: Sequence[str] = ()
+    disputes: Sequence[tuple[str, str]] = ()
 
     @property
     def lines(self) -> pd.Index:
@@ -134,6 +148,31 @@ class Recording:
     def first(self, *roles: Role) -> Channel | None:
         """A channel of the first of these roles that has one."""
         return next((channel for role in roles for channel in self.having(role)), None)
+
+
+def numbers_of(cells: pd.Series, unit: Unit | None) -> tuple[np.ndarray, np.ndarray]:
+    """`cells` in `unit` as floats, and a mask of those that are unreadable."""
+    return to_numbers(without_unit(cells, unit))
+
+
+def typical(values: np.ndarray) -> float:
+    """The median size of the values that are neither missing nor zero."""
+    sizes = np.abs(values[np.isfinite(values) & (values != 0)])
+    return float(np.median(sizes)) if len(sizes) else np.nan
+
+
+def typical_of(cells: pd.Series, unit: Unit | None) -> float:
+    """The typical size of a column that may hold anything. NaN if it is mostly text."""
+    try:
+        values, unreadable = numbers_of(cells, unit)
+    except InputError:  # 1,234 is a number either way, and is questioned only if it is used
+        values, unreadable = numbers_of(cells.str.replace(r"[.,](?=\d{3})", "", regex=True), unit)
+    return typical(values) if unreadable.sum() <= np.isfinite(values).sum() else np.nan
+
+
+def set_aside(heading: str) -> str:
+    """The sentence that tells how to leave the column `heading` unread."""
+    return f"To leave it unread, give {option('columns', {heading: UNUSED})}."
 
 
 def warn_of_last_row(notices: Notices, source: str) -> None:

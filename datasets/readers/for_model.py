@@ -17,8 +17,8 @@ def reading_options(model: Model) -> dict[str, Any]:
     """What `model` tells `read_measurements`: its geometry, and the columns that are its own."""
     own = [sensor for sensor in model.sensors if not sensor.in_basin]
     own += [each.parameter for each in model.stand_ins]
-    if model.geophone_noise is None:
-        own += [parameter for parameter in model.parameters if not parameter.measured]
+    parameters = (*model.parameters, *model.dormant)
+    own += [each for each in parameters if not each.measured or model.structure is None]
     return {
         "default_offsets": [sensor.offset for sensor in model.sensors if sensor.in_basin] or None,
         "default_radius": model[RADIUS.name].value if RADIUS.name in model else None,

@@ -106,7 +106,8 @@ def _recorded(parts: Sequence[Survey]) -> dict[str, Recorded]:
         values = np.concatenate([part.values(parameter) for part in parts])
         origin = " and ".join(dict.fromkeys(each.origin for each in held))
         unreadable = np.concatenate([_unreadable(part, name) for part in parts])
-        joined[name] = Recorded(parameter, values, origin, unreadable if unreadable.any() else None)
+        unreadable = unreadable if unreadable.any() else None
+        joined[name] = replace(held[0], values=values, origin=origin, unreadable=unreadable)
     return joined
 
 

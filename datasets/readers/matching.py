@@ -1,6 +1,5 @@
 """Finding a model's parameters and sensors in a survey, or in a user's table of cases."""
 
-import re
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
@@ -11,13 +10,18 @@ import pandas as pd
 from ..errors import InputError, option
 from ..model.notices import Code, Notices, Severity
 from ..model.parameters import Parameter, StandIn
-from ..model.quantities import thickness_of
+from ..model.quantities import FORCE, thickness_of
 from ..model.sensors import Sensor
 from ..model.survey import Recorded, Survey
 from ..model.units import Unit, lookup_unit
 from ..storage.files import PathLike
 from .cells.frames import to_numbers
-from .tables.names import layer_key
+from .cells.headings import plain_words
+from .channels import SET_ASIDE, UNUSED, Role, numbers_of
+from .layer_matching import match_layers
+from .tables.loads import with_load_claims
+from .tables.names import recognise
+from .tables.rivals import without_rivals
 
 if TYPE_CHECKING:
     from ..model.model import Model
@@ -25,27 +29,55 @@ if TYPE_CHECKING:
 UNUSED_COLUMN = Code("unused column", Severity.CAUTION)
 
 
+def own_columns(survey: Survey) -> pd.DataFrame:
+    """The columns that the survey only carries, but for those that the user has set aside."""
+    aside = [notice.subject for notice in survey.notices.of(SET_ASIDE)]
+    return survey.carried.drop(columns=aside, errors="ignore")
+
+
 def find_readings(survey: Survey, sensor: Sensor) -> np.ndarray | None:
     """Each row's SI reading of `sensor`, if the survey has that sensor by its place or its name."""
     for own, readings in zip(survey.sensors, survey.readings.T, strict=True):
         if sensor.same_as(own):
             return readings
-    for heading, cells in survey.carried.items():
+    for heading, cells in own_columns(survey).items():
         if str(heading).lower() == sensor.column.lower():
             return sensor.unit.to_si(to_numbers(cells)[0])
     return None
 
 
 def find_values(
-    survey: Survey, parameter: Parameter, stand_ins: Sequence[StandIn] = ()
+    survey: Survey, parameter: Parameter, model: "Model | None" = None
 ) -> Recorded | None:
-    """What the survey holds of `parameter`: from its reader, or in a column of the user's."""
-    if found := survey.recorded.get(_recorded_name(survey, parameter)):
+    """What the survey holds of `parameter`: from its reader, or in a column of the user's.
+
+    Its `model` tells which layer is which, and what else may be given for it.
+    """
+    if found := survey.recorded.get(_recorded_names(survey, model).get(parameter.name, "")):
         return found
-    for heading, unit in parameter_column(survey.carried, parameter, stand_ins, survey.source):
-        numbers, unreadable = to_numbers(survey.carried[heading])
+    columns, stand_ins = own_columns(survey), model.stand_ins if model else ()
+    pressure = _pressure_on_gear(columns, model, survey.source) if model and stand_ins else []
+    found = pressure if parameter.name == FORCE.name else []
+    for heading, unit in found or parameter_column(columns, parameter, stand_ins, survey.source):
+        numbers, unreadable = numbers_of(columns[heading], unit)
         return Recorded(parameter, unit.to_si(numbers), f"the column {heading}", unreadable)
     return None
+
+
+def spare_thicknesses(survey: Survey, model: "Model") -> list[Recorded]:
+    """The survey's thicknesses that belong to no layer of `model`."""
+    claimed = _recorded_names(survey, model)
+    layers = (
+        {thickness_of(each.name).name for each in model.pavement.strata}
+        if model.pavement
+        else set()
+    )
+    taken = {claimed[name] for name in claimed.keys() & layers}
+    return [
+        each
+        for name, each in survey.recorded.items()
+        if each.parameter.key == "thickness" and name not in taken
+    ]
 
 
 def unused_columns(survey: Survey, model: "Model") -> Notices:
@@ -56,20 +88,21 @@ def unused_columns(survey: Survey, model: "Model") -> Notices:
         words = f"The column {parameter.column} is not used, because {reason}."
         cautions.add(UNUSED_COLUMN, words, subject=parameter.name)
 
-    claimed = {_recorded_name(survey, parameter) for parameter in model.parameters}
+    names, columns = _recorded_names(survey, model), own_columns(survey)
+    claimed = {names.get(parameter.name) for parameter in model.parameters}
     for name, recorded in survey.recorded.items():
         if recorded.parameter.key == "thickness" and name not in claimed:
             reason = "the model has no layer of that name with a thickness. Rename one of them"
             unused(recorded.parameter, reason)
-    headings = {str(heading).lower(): heading for heading in survey.carried}
+    headings = {str(heading).lower(): heading for heading in columns}
     for parameter in model.parameters:
         heading = headings.get(parameter.column.lower())
         if parameter.measured and parameter.unknown:
-            if heading or _recorded_name(survey, parameter) in survey.recorded:
+            if heading or parameter.name in names:
                 mend = "Give it a value, not a range, to use the column"
                 unused(parameter, f"{parameter.name} is solved for. {mend}")
         elif heading and not (parameter.measured or parameter.unknown):
-            values = parameter.unit.to_si(to_numbers(survey.carried[heading])[0])
+            values = parameter.unit.to_si(to_numbers(columns[heading])[0])
             if not np.allclose(values[np.isfinite(values)], parameter.value or 0, 1e-6, 0):
                 value = parameter.describe()
                 unused(parameter, f"the model sets {parameter.name} to {value} for every row")
@@ -122,13 +155,31 @@ def column_unit(column: str, parameter: Parameter, source: PathLike) -> Unit | N
     return None
 
 
-def plain_words(text: str) -> str:
-    """A heading in lower case, with underscores for its spaces, stops and brackets."""
-    return re.sub(r"[\s.()\[\]]+", "_", str(text).lower()).strip("_")
+def _recorded_names(survey: Survey, model: "Model | None") -> dict[str, str]:
+    """By parameter name, the name under which a reader has recorded it."""
+    names = {name: name for name in survey.recorded}
+    if model is None:
+        return names
+    recorded = [each.parameter for each in survey.recorded.values()]
+    layers = match_layers([each.owner for each in recorded if each.key == "thickness"], model)
+    return names | {thickness_of(own).name: thickness_of(key).name for own, key in layers.items()}
 
 
-def _recorded_name(survey: Survey, parameter: Parameter) -> str:
-    """The name under which a reader has recorded `parameter`, if it has."""
-    if parameter.key == "thickness" and parameter.name not in survey.recorded:
-        return thickness_of(layer_key(parameter.owner)).name
-    return parameter.name
+def _pressure_on_gear(columns: pd.DataFrame, model: "Model", source: str) -> list[tuple[str, Unit]]:
+    """The column of pressures on a slab's tyres, in a unit that gives their force: one or none."""
+    keep = [
+        each.column for each in (*model.sensors, *model.parameters) if each.column != FORCE.column
+    ]
+    claims = with_load_claims(recognise(list(columns), {}), columns, keep)
+    settled = without_rivals([each for each in claims if each.role is Role.PRESSURE], columns)
+    for first, second in settled.disputes:
+        raise InputError(
+            f"{source}: {first} and {second} could each be the load. Set the wrong one aside, "
+            f"as in {option('columns', {second: UNUSED})}."
+        )
+    return [
+        (each.name, replace(each.unit, size=way.factor * each.unit.size))
+        for way in model.stand_ins
+        for each in settled.headings
+        if way.target == FORCE.name and each.role is Role.PRESSURE and each.unit
+    ]

@@ -13,6 +13,7 @@ from ...datasets.model.quantities import FORCE, LOAD_X, LOAD_Y, RADIUS
 from ...datasets.model.sensors import POSITION_TOLERANCE, Embedded, Sensor
 from ...datasets.model.survey import Recorded, Survey
 from ...datasets.readers.matching import find_readings, find_values, missing_sensors, unused_columns
+from ...datasets.readers.passed_over import check_stand_ins
 from ..problem import Problem
 
 MAX_ROWS = 2_000_000
@@ -55,9 +56,12 @@ def pose(
     if lacking := [s for s, found in zip(model.sensors, readings, strict=True) if found is None]:
         raise missing_sensors(survey, model, lacking)
 
+    fixed = [each for each in model.parameters if not each.unknown]
+    recorded = {p.name: own for p in fixed if p.measured and (own := find_values(survey, p, model))}
+    unread = check_stand_ins(survey, model, recorded)
     values, absent = {}, {}
-    for parameter in (each for each in model.parameters if not each.unknown):
-        found = find_values(survey, parameter, model.stand_ins) if parameter.measured else None
+    for parameter in fixed:
+        found = recorded.get(parameter.name)
         _note_origin(parameter, found, model, survey, notices)
         if found:
             values[parameter.name] = _known_values(parameter, found, notices)
@@ -66,7 +70,7 @@ def pose(
     notices.extend(
         each for each in model.notices if each.code != DEFAULT or each.subject not in values
     )
-    notices += lost_scale(model) + unused_columns(survey, model)
+    notices += lost_scale(model) + unused_columns(survey, model) + unread
     return Problem(
         model=model,
         cases=model.nominal_cases(len(survey)).with_values(values),

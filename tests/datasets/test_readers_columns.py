@@ -75,8 +75,8 @@ def test_other_columns_get_their_tidy_name_and_unit(columns, name, value):
     ("columns", "mend"),
     [
         ({"D0": [400], "D300": [300]}, "`deflection_unit"),
-        ({"D0 (0.01 mm)": [40], "D300 (0.01 mm)": [30]}, "`deflection_unit"),
-        ({"D0 (1/100 mm)": [40], "D300 (1/100 mm)": [30]}, "`deflection_unit"),
+        ({"D0 (0.02 mm)": [40], "D300 (0.02 mm)": [30]}, "`deflection_unit"),
+        ({"D0 (1/50 mm)": [40], "D300 (1/50 mm)": [30]}, "`deflection_unit"),
         ({"D0 (痠)": [400], "D300 (痠)": [300]}, "`deflection_unit"),
         ({"d0_mm": [400], "d300_mm": [300]}, r"`deflection_unit` \(um"),
         ({"d0_um": [0.4], "d300_um": [0.3]}, r"`deflection_unit` \(mm"),

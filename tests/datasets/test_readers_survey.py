@@ -11,7 +11,7 @@ from pavinv.datasets.model.notices import Severity
 from pavinv.datasets.readers import bare_survey, read_measurements
 from pavinv.datasets.readers.channels import FILE_CUT_OFF
 from pavinv.datasets.readers.settling.builder import CUT_OFF_VALUE, EARLIER_PROBLEM, UNREADABLE_CELL
-from pavinv.datasets.readers.tables.names import layer_key
+from pavinv.datasets.readers.tables.layers import layer_key
 
 
 def read(columns, /, **options):

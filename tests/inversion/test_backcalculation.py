@@ -154,7 +154,11 @@ def test_a_file_that_disagrees_with_the_model_is_refused(change, message):
 
 
 def test_a_thickness_column_for_no_layer_is_not_silently_dropped():
-    assert "cap_thickness_mm is not used" in fit(basins().assign(cap_thickness_mm=150)).cautions[0]
+    drops = basins().assign(cap_thickness_mm=150)
+    with pytest.raises(InputError, match="cap_thickness_mm could hold"):
+        fit(drops)
+    measured = drops.assign(asphalt_thickness_mm=200, base_thickness_mm=300)
+    assert "cap_thickness_mm is not used" in fit(measured).cautions[0]
 
 
 def bound_base(solver):

@@ -7,11 +7,10 @@ from ...model.notices import Code, Severity
 from ...model.quantities import FORCE, RADIUS
 from ...model.sensors import Sensor, geophone
 from ...model.units import unit
-from ..channels import Channel, Role
+from ..channels import Channel, Role, set_aside, typical, typical_of
 from . import plausibility
 from .builder import UNDERSTOOD, SurveyBuilder
-from .offsets import settle_offsets
-from .plausibility import typical
+from .offsets import settle_offsets, without_empty_sensors
 
 NO_DEFLECTIONS = Code("no deflections", Severity.FLAG, "Every deflection in the row is blank.")
 UNPLACED_SENSOR = Code("unplaced sensor", Severity.NOTE)
@@ -49,15 +48,22 @@ def add_load(builder: SurveyBuilder, radius: np.ndarray | None) -> np.ndarray | 
     """Record the force, from itself or a plate pressure. Returns what turns the channel into N."""
     recording, options = builder.recording, builder.options
     on_plate = bool(recording.having(Role.DEFLECTION))
-    channel = recording.first(Role.LOAD, Role.PRESSURE) if on_plate else recording.first(Role.LOAD)
+    # With no plate, it takes a model to say what area a pressure acts on.
+    has_plate = on_plate or radius is not None
+    channel = recording.first(Role.LOAD, Role.PRESSURE) if has_plate else recording.first(Role.LOAD)
     if channel is None:
+        if options.load_unit and has_plate:
+            builder.ask(_which_is_the_load(builder))
         return np.nan
     values, found = builder.numbers(channel), options.unit("load_unit") or channel.unit
     if on_plate or found is None:
         plate = np.nan if radius is None else typical(radius)
-        builder.ask(
-            plausibility.check_unit(plausibility.LOAD, typical(values), found, options, plate)
+        question = plausibility.check_unit(
+            plausibility.LOAD, typical(values), found, options, plate
         )
+        if question and recording.is_table:
+            question += f" It is read from column {channel.name}. {set_aside(channel.name)}"
+        builder.ask(question)
     if found is None:
         return np.nan
     if on_plate and not recording.traces:
@@ -80,6 +86,7 @@ def add_load(builder: SurveyBuilder, radius: np.ndarray | None) -> np.ndarray | 
 def add_deflections(builder: SurveyBuilder) -> dict[int, float]:
     """Add the basin's sensors. Returns what turns each channel that has an offset into metres."""
     recording, options = builder.recording, builder.options
+    recording = without_empty_sensors(recording, options)
     channels = recording.having(Role.DEFLECTION)
     if not channels:
         return {}
@@ -115,6 +122,19 @@ def add_deflections(builder: SurveyBuilder) -> dict[int, float]:
             placed[index] = float(scales[index])
         builder.readings[sensor] = readings[index] * scales[index]
     return placed
+
+
+def _which_is_the_load(builder: SurveyBuilder) -> str | None:
+    """A unit that is given for no column would otherwise leave the model's load in force."""
+    unread = [each for each in builder.recording.having(Role.OTHER) if each.unit is None]
+    names = [each.name for each in unread if typical_of(each.values, None) > 0]
+    if not names:
+        return None
+    return (
+        f"{option('load_unit')} is given, but no column is known as the load. If it is one of "
+        f"{', '.join(names)}, name it, as in {option('columns', {'NAME': 'load'})}. If not, "
+        f"leave out {option('load_unit')}."
+    )
 
 
 def _downward_readings(builder: SurveyBuilder, channels: list[Channel]) -> np.ndarray:

@@ -11,8 +11,9 @@ from ...model.parameters import Parameter
 from ...model.places import Places, Times
 from ...model.sensors import Sensor
 from ...model.survey import Recorded, Survey
+from ..cells.headings import plain_words
 from ..cells.labels import to_labels
-from ..channels import Channel, Recording, Role, warn_of_last_row
+from ..channels import SET_ASIDE, Channel, Recording, Role, warn_of_last_row
 from ..options import ReadOptions
 
 UNREADABLE_CELL = Code(
@@ -93,7 +94,8 @@ class SurveyBuilder:
     ) -> None:
         """Keep the SI `values` of a parameter, which are the numbers of `channel` if it has one."""
         unreadable = self._unreadable.get(channel) if channel else None
-        self.recorded[parameter.name] = Recorded(parameter, values, origin, unreadable)
+        heading = channel.name if channel else ""
+        self.recorded[parameter.name] = Recorded(parameter, values, origin, unreadable, heading)
 
     def note_place(self, name: str, channel: Channel | None) -> None:
         """Fill the label `name` of `Places` from a channel, if there is one."""
@@ -116,6 +118,9 @@ class SurveyBuilder:
         if self.questions:
             joint = "\n- " if len(self.questions) > 1 else " "
             raise InputError(joint.join([f"{recording.source}:", *self.questions]))
+        for channel in recording.having(Role.UNUSED):
+            note = f"Column {channel.name} is not used, as asked."
+            self.notices.add(SET_ASIDE, note, subject=channel.name)
         survey = Survey(
             source=recording.source,
             format=recording.format,
@@ -153,8 +158,8 @@ class SurveyBuilder:
 
 def with_carried(survey: Survey, own: pd.DataFrame) -> Survey:
     """The survey with the user's `own` columns too, as `input_*` where a heading is taken."""
-    taken = {column.heading().lower() for column in survey.columns()}
+    taken = {plain_words(column.heading()) for column in survey.columns()}
     columns = dict(survey.carried.items())
     for name, values in own.items():
-        columns[f"input_{name}" if str(name).lower() in taken else name] = values
+        columns[f"input_{name}" if plain_words(str(name)) in taken else name] = values
     return replace(survey, carried=pd.DataFrame(columns, index=range(len(survey))))

@@ -6,9 +6,9 @@ from ...errors import option
 from ...model import quantities
 from ...model.notices import Code, Severity
 from ...model.parameters import Parameter
-from ..channels import Role
+from ..channels import Role, set_aside, typical
 from .builder import UNDERSTOOD, SurveyBuilder
-from .plausibility import give_unit, outside, typical
+from .plausibility import give_unit, outside
 
 UNUSED_COLUMN = Code("unused column", Severity.NOTE)
 
@@ -69,7 +69,8 @@ def add_thicknesses(builder: SurveyBuilder) -> None:
     """Record the thickness of each layer that has one."""
     for channel in builder.recording.having(Role.THICKNESS):
         if channel.unit is None:
-            builder.ask(f"Column {channel.name} has no unit. {give_unit(channel, 'mm')}")
+            mend = f"{give_unit(channel, 'mm')} {set_aside(channel.name)}"
+            builder.ask(f"Column {channel.name} has no unit. {mend}")
             continue
         thickness = quantities.thickness_of(channel.layer_key)
         thickness = replace(thickness, stem=f"{channel.layer}_thickness")
@@ -84,5 +85,5 @@ def add_thicknesses(builder: SurveyBuilder) -> None:
                 + give_unit(channel, "m" if size < _THINNEST else "mm")
             )
         if channel.name != thickness.column:
-            note = f"{channel.name} is the thickness of the layer named {channel.layer}."
+            note = f"{thickness.column} is {channel.origin}."
             builder.notices.add(UNDERSTOOD, note, subject=thickness.name)

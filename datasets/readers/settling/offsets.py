@@ -1,10 +1,12 @@
 """Where the basin's sensors are: by the user's word, the file's or the model's."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from ...errors import InputError, option
 from ...model.units import Unit, unit
-from ..channels import Recording, Role
+from ..channels import Recording, Role, set_aside
 from ..options import ReadOptions
 from .plausibility import USUAL_RADIUS
 
@@ -12,6 +14,21 @@ from .plausibility import USUAL_RADIUS
 _FURTHEST_PLAUSIBLE, _FURTHEST_POSSIBLE = 10.0, 50.0
 _SAME_OFFSET, _ROUNDING = 1e-3, 1e-9
 _USUAL_UNITS = ("mm", "cm", "in", "m")
+
+
+def without_empty_sensors(recording: Recording, options: ReadOptions) -> Recording:
+    """A table without the numbered sensors that it leaves empty, unless those have offsets too."""
+    channels = recording.having(Role.DEFLECTION)
+    given = options.default_offsets if options.offsets is None else options.offsets
+    all_placed = recording.offsets is not None or (
+        given is not None and len(given) == len(channels)
+    )
+    if all_placed or not recording.is_table or recording.traces:
+        return recording
+    empty = [each for each in channels if each.values.isna().all()]
+    if len(empty) == len(channels):
+        return recording
+    return replace(recording, channels=[each for each in recording.channels if each not in empty])
 
 
 def settle_offsets(recording: Recording, options: ReadOptions) -> tuple[np.ndarray, str]:
@@ -39,6 +56,12 @@ def _choose(recording: Recording, options: ReadOptions) -> tuple[np.ndarray, str
         return np.array(options.offsets, float), option("offsets")
     of_model = np.array([] if options.default_offsets is None else options.default_offsets, float)
     if recording.offsets is None:
+        if of_model.size and recording.offset_columns:
+            names = recording.offset_columns
+            raise InputError(
+                f"{', '.join(names)} could hold the sensors' offsets, but the model's would be "
+                f"used. Give them with {option('offsets')}. {set_aside(names[0])}"
+            )
         if of_model.size:
             return of_model, "the model"
         raise InputError(

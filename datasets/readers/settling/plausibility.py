@@ -34,7 +34,7 @@ class Expectation:
 
 LOAD = Expectation("load", "load_unit", (500, 400e3), (20e3, 250e3), "kN kPa lbf kip N psi kgf MPa")
 DEFLECTION = Expectation(
-    "largest deflection", "deflection_unit", (3e-6, 6e-3), (40e-6, 3e-3), "um mil mm in m"
+    "largest deflection", "deflection_unit", (3e-6, 6e-3), (40e-6, 3e-3), "um mil 0.01mm mm in m"
 )
 STATION_STEP = Expectation("step between stations", "station_unit", (0, 5e3), (0, 1e3), "m ft")
 
@@ -42,12 +42,6 @@ STATION_STEP = Expectation("step between stations", "station_unit", (0, 5e3), (0
 _TRACE_SAMPLES, _TRACE_AT_REST = 30, 0.2
 # As shares of its peak: what counts as rest, its largest step, and its last value.
 _REST_LEVEL, _LARGEST_STEP, _LAST_LEVEL = 0.02, 0.25, 0.1
-
-
-def typical(values: np.ndarray) -> float:
-    """The median size of the values that are neither missing nor zero."""
-    sizes = np.abs(values[np.isfinite(values) & (values != 0)])
-    return float(np.median(sizes)) if len(sizes) else np.nan
 
 
 def si_factor(found: Unit, radius: float | np.ndarray) -> float | np.ndarray:
@@ -94,7 +88,8 @@ def check_stiffness(deflection: float, load: float, options: ReadOptions) -> str
         return None
     return (
         f"A centre deflection of {deflection * 1e6:.3g} µm under {load / 1e3:.3g} kN is too small "
-        f"for a pavement. Give {option('deflection_unit')} (mil would fit), or um to confirm it."
+        f"for a pavement. Give {option('deflection_unit')} (mil or 0.01mm would fit), "
+        "or um to confirm it."
     )
 
 

@@ -8,7 +8,7 @@ from ...model.notices import Code, Severity
 from ..cells.chainages import to_chainages
 from ..cells.labels import to_labels
 from ..cells.times import to_times
-from ..channels import Role
+from ..channels import Role, typical
 from . import plausibility
 from .builder import SurveyBuilder
 
@@ -26,7 +26,7 @@ _PLACE_LABELS = {
 _TIDY_HEADINGS = {"lane": Role.LANE, "drop": Role.DROP, "time": Role.TIME}
 _LARGEST_WHOLE_LABEL = 1e9
 # Chainages are kept to a micron, so that a change of units cannot part two that are equal.
-_CHAINAGE_DECIMALS = 6
+CHAINAGE_DECIMALS = 6
 
 
 def note_labels(builder: SurveyBuilder) -> None:
@@ -66,7 +66,7 @@ def add_station(builder: SurveyBuilder) -> None:
         builder.labels["station"] = written.to_numpy()
         builder.places["station"] = to_labels(written)
     if np.isfinite(metres).any():
-        builder.places["chainage"] = np.round(metres, _CHAINAGE_DECIMALS)
+        builder.places["chainage"] = np.round(metres, CHAINAGE_DECIMALS)
     elif found is None:
         words = f"{channel.name} has no unit, so it is only a label. See {option('station_unit')}."
         builder.notices.add(STATION_IS_LABEL, words)
@@ -77,7 +77,7 @@ def add_station(builder: SurveyBuilder) -> None:
         builder.notices.add(STATION_IS_LABEL, words)
     in_km_or_miles = found.size > 1
     if plain and in_km_or_miles and not options.station_unit:
-        step = plausibility.typical(np.diff(np.unique(metres))) / found.size
+        step = typical(np.diff(np.unique(metres))) / found.size
         builder.ask(plausibility.check_unit(plausibility.STATION_STEP, step, found, options))
 
 

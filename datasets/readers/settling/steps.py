@@ -8,7 +8,7 @@ from ...errors import InputError, option
 from ...model.sensors import Sensor
 from ...model.survey import History, Survey
 from ...model.units import unit
-from ..channels import Recording, Role
+from ..channels import UNUSED, Recording, Role
 from ..options import ReadOptions
 from .basins import add_deflections, add_load, add_radius
 from .builder import SurveyBuilder
@@ -29,6 +29,12 @@ def settle(recording: Recording, options: ReadOptions) -> Survey:
             f"them with {option('columns', {'NAME': 'd300_um'})}."
         )
     builder = SurveyBuilder(recording, options)
+    builder.questions += recording.questions
+    for first, second in recording.disputes:
+        builder.ask(
+            f"The columns {first} and {second} hold the same thing, but differ. Set the wrong one "
+            f"aside, as in {option('columns', {second: UNUSED})}."
+        )
     add_labels(builder)
     add_station(builder)
     load_scale = add_load(builder, add_radius(builder))

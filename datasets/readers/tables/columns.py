@@ -7,12 +7,22 @@ from dataclasses import replace
 import numpy as np
 
 from ...errors import InputError, option
+from ...model.notices import Code, Severity
 from ...model.units import Unit
 from ..cells.frames import Table, header_names
 from ..cells.grids import Grid
-from ..channels import Channel, Recording, Role
+from ..channels import Channel, Recording, Role, typical_of
 from ..options import ReadOptions
-from .names import Heading, find_renamed, guess, layer_key, recognise
+from .depths import with_thicknesses
+from .layers import layer_key
+from .loads import with_load_claims
+from .lookalikes import offset_lookalikes
+from .names import Heading, find_renamed, guess, recognise
+from .rivals import Settled, without_rivals
+from .summaries import summary_rows
+from .titles import deflection_unit_in
+
+UNIT_IN_TITLE = Code("unit in title", Severity.NOTE)
 
 _SURVEY_ROLES = (Role.DEFLECTION, Role.POINT_DEFLECTION, Role.STRAIN, Role.LOAD, Role.STATION)
 # Numbers count the sensors if, but for this many that are missing, they run up from one.
@@ -21,14 +31,17 @@ _MISSING_SENSORS = 2
 
 def recording_of(table: Table, options: ReadOptions) -> Recording:
     """Each column of `table` as a channel, with the offsets that the headings give."""
-    names = list(table.frame.columns)
-    headings = recognise(names, find_renamed(names, options.columns, table.source), options.keep)
+    settled = _settled_headings(table, options)
+    headings = settled.headings
+    basin = [each for each in headings if each.role is Role.DEFLECTION]
+    is_open = basin and not options.deflection_unit and not any(each.unit for each in basin)
+    titled = deflection_unit_in(table.title) if is_open else None
     keys = _layer_keys([heading.layer for heading in headings if heading.role is Role.THICKNESS])
     channels = [
         Channel(
             role=heading.role,
             values=table.frame[heading.name],
-            unit=heading.unit,
+            unit=titled if titled and heading.role is Role.DEFLECTION else heading.unit,
             origin=f"the column {heading.name}",
             name=heading.name,
             stem=heading.stem,
@@ -38,8 +51,22 @@ def recording_of(table: Table, options: ReadOptions) -> Recording:
         )
         for heading in headings
     ]
-    offsets, offset_unit = _offsets([each for each in headings if each.role is Role.DEFLECTION])
-    return Recording(table.source, "table", channels, offsets, offset_unit, is_table=True)
+    notices = summary_rows(channels)
+    if titled:
+        notices.add(UNIT_IN_TITLE, f"The title gives the deflections' unit, {titled.label}.")
+    offsets, offset_unit = _offsets(basin)
+    unread = [each.name for each in headings if each.role is Role.OTHER]
+    return Recording(
+        source=table.source,
+        format="table",
+        channels=with_thicknesses(channels, {each.name for each in headings if each.is_depth}),
+        offsets=offsets,
+        offset_unit=offset_unit,
+        notices=notices,
+        is_table=True,
+        offset_columns=offset_lookalikes(unread, len(basin)),
+        disputes=settled.disputes,
+    )
 
 
 def names_a_survey(grid: Grid, options: ReadOptions) -> bool:
@@ -71,6 +98,17 @@ def renamed(recording: Recording, options: ReadOptions) -> Recording:
             layer_key=layer_key(heading.layer),
         )
     return replace(recording, channels=list(channels.values())) if options.columns else recording
+
+
+def _settled_headings(table: Table, options: ReadOptions) -> Settled:
+    frame, names = table.frame, list(table.frame.columns)
+    headings = recognise(names, find_renamed(names, options.columns, table.source), options.keep)
+    for index, heading in enumerate(headings):
+        is_bare_thickness = heading.role is Role.THICKNESS and heading.unit is None
+        if is_bare_thickness and np.isnan(typical_of(frame[heading.name], None)):
+            headings[index] = replace(heading, role=Role.OTHER)  # as in `Thickness source`
+    headings = with_load_claims(headings, frame, options.keep, bool(options.load_unit))
+    return without_rivals(headings, frame)
 
 
 def _layer_keys(layers: Sequence[str]) -> dict[str, str]:

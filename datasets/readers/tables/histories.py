@@ -5,7 +5,8 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from ...errors import InputError, option
+from ...errors import option
+from ...model.notices import Notices
 from ..cells.frames import Table, to_numbers
 from ..channels import Channel, Recording, Role
 from ..options import ReadOptions
@@ -21,7 +22,7 @@ _AT_REST, _REST_LEVEL = 0.05, 0.05
 
 def holds_traces(recording: Recording) -> bool:
     """Whether rows are instants and not drops: time runs on, and the load falls to nothing."""
-    clock, force = recording.first(Role.TIME), recording.first(Role.LOAD)
+    clock, force = recording.first(Role.TIME), recording.first(Role.LOAD, Role.PRESSURE)
     if not (clock and force and recording.having(Role.DEFLECTION)):
         return False
     time, load = to_numbers(clock.values)[0], to_numbers(force.values)[0]
@@ -34,11 +35,12 @@ def holds_traces(recording: Recording) -> bool:
 
 def drops_of_traces(table: Table, samples: Recording, options: ReadOptions) -> Recording:
     """The peaks and traces of the drops in `table`, whose columns are the channels of `samples`."""
-    clock, load = samples.having(Role.TIME)[0], samples.having(Role.LOAD)[0]
+    clock, load = samples.having(Role.TIME)[0], samples.having(Role.LOAD, Role.PRESSURE)[0]
     time_unit = options.unit("time_unit") or clock.unit
-    if time_unit is None and options.histories:
-        raise InputError(
-            f"{table.source}: column {clock.name} has no unit. "
+    questions = []
+    if time_unit is None and (options.histories or not samples.having(Role.DURATION)):
+        questions.append(
+            f"Column {clock.name} has no unit, so the pulse has no length. "
             f"Give {option('time_unit', 's')} or ms."
         )
     traced = [load, *samples.having(Role.DEFLECTION)]
@@ -54,7 +56,11 @@ def drops_of_traces(table: Table, samples: Recording, options: ReadOptions) -> R
     # With the samples' times gone, another column may be the time of the drop.
     renames = find_renamed(list(table.frame.columns), options.columns, table.source)
     renames.pop(clock.name, None)
-    drops = recording_of(Table(firsts, table.source), replace(options, columns=renames))
+    # The load is chosen already, and its peaks must not reopen the choice.
+    renames.setdefault(load.name, "load")
+    drops = recording_of(
+        replace(table, frame=firsts, cut_off=None), replace(options, columns=renames)
+    )
     channels = list(drops.channels)
     # A duration that the table states is better than one measured from its samples.
     if time_unit and not drops.having(Role.DURATION):
@@ -64,7 +70,9 @@ def drops_of_traces(table: Table, samples: Recording, options: ReadOptions) -> R
         format="table of time histories",
         channels=channels,
         traces=peaks.histories,
-        notices=peaks.notices,
+        notices=Notices(drops.notices + peaks.notices),
+        questions=questions,
+        disputes=samples.disputes,
     )
 
 

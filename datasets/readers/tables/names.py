@@ -2,19 +2,21 @@
 
 import re
 import unicodedata
-from collections.abc import Container, Iterable, Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from ...errors import InputError, option, suggest
 from ...model.units import Unit, lookup_unit
-from ..cells.headings import BRACKETS, split_unit
-from ..channels import Role
+from ..cells.headings import BRACKETS, split_unit, words_of
+from ..channels import UNUSED, Role
+from .layers import layer_heading
 
 # For each role, the dimensions it may have and its spellings, the most telling first.
 _ROLES = {
     Role.STATION: (
         "length",
-        "station|chainage|stationing|sta|stn|ch|milepost|dmi|distance|dist|location|position",
+        "station|chainage|stationing|sta|stn|ch|milepost|point loc|dmi|distance|dist|location|"
+        "position",
     ),
     Role.FROM: (
         "length",
@@ -26,7 +28,7 @@ _ROLES = {
         "",
         "feature|feature id|feature name|report|runway|taxiway|apron|branch|branch id|road|road id|"
         "road name|road no|road number|route|route id|route name|route no|route number|highway|"
-        "street",
+        "street|shrp id",
     ),
     Role.DIRECTION: ("", "direction|travel direction|direction of travel|dir|bound|carriageway"),
     Role.JOINT: ("", "joint"),
@@ -43,7 +45,10 @@ _ROLES = {
     Role.PRESSURE: ("pressure", "plate pressure|pressure|load pressure|contact pressure|stress"),
     Role.RADIUS: ("length", "radius|plate radius|load radius|load plate radius"),
     Role.DIAMETER: ("length", "plate diameter|load plate diameter|load diameter"),
-    Role.DURATION: ("time", "duration|load duration|pulse duration|pulse time|pulse"),
+    Role.DURATION: (
+        "time",
+        "duration|load duration|pulse duration|pulse time|pulse width|pulse length|pulse",
+    ),
     Role.SURFACE_TEMPERATURE: (
         "temperature",
         "surface temp|temp surface|surf temp|t surface|tsurf|surface|pavement surface temp|"
@@ -62,16 +67,13 @@ _ROLES = {
 }
 # Without a unit, these words could mean anything.
 _VAGUE = ("t", "surface", "asphalt", "location", "position", "stress", "pulse")
-# What a column without a unit is, beside one of the same role that has a unit.
-_BESIDE_A_QUANTITY = {Role.STATION: Role.STATION_LABEL, Role.TIME: Role.TIME_OF_DAY}
-
-_LAYERS = {"ac": "asphalt", "hma": "asphalt", "pcc": "concrete", "bc": "base", "sb": "subbase"}
-_THICKNESS = {"thickness", "thick", "thk", "h"}
+# How readers and spreadsheets mark the second column of one name.
+_REPEAT_MARK = re.compile(r"(?: \(again\))+$|\.\d$")
 _DEFLECTION = re.compile(
     r"(?:(?:peak|max)[ _]?)?(?:d|df|def|defl|deflection|disp|w|geophone|geo|sensor)"
     r"[ _#.@]*\(?([-+]?\d+(?:[.,]\d+)?)\)?(.*)"
 )
-# In `D300 (0.01 mm)` the bracket holds a multiple of a unit. No offset is as small as this.
+# In `D300 (0.02 mm)` the bracket holds a multiple of a unit. No offset is as small as this.
 _LARGEST_MULTIPLE = 0.1
 # A renamed column of deflections keeps its own unit, if that is no larger than this (m).
 _LARGEST_DEFLECTION_UNIT = 1e-3
@@ -89,8 +91,10 @@ class Heading:
         The name without its unit, and that unit.
     role, rank
         What the column holds. Of several that claim to hold one thing, the lowest rank wins.
-    layer
-        The layer, for a thickness.
+    renamed
+        Whether the user gave it the name that it is read by.
+    layer, is_depth
+        For a thickness: the layer, and whether the column has the depth of its underside.
     number, offset_unit
         For a deflection: its offset, or else its count among the sensors, as written.
     """
@@ -100,24 +104,31 @@ class Heading:
     unit: Unit | None
     role: Role = Role.OTHER
     rank: tuple[int, ...] = ()
+    renamed: bool = False
     layer: str = ""
+    is_depth: bool = False
     number: str = ""
     offset_unit: Unit | None = None
 
 
 def recognise(
-    names: Iterable[str], renames: Mapping[str, str], keep: Container[str] = ()
+    names: Sequence[str], renames: Mapping[str, str], keep: Container[str] = ()
 ) -> list[Heading]:
     """A heading for each of a table's column `names`.
 
     Those in `renames` are read by their new names. Those in `keep` can only be named sensors.
     """
-    headings = [
-        guess(name, renames.get(name), split_unit(name)[1], kept=name in keep) for name in names
-    ]
+    headings, every = [], set(names)
+    for name in names:
+        first = _REPEAT_MARK.sub("", name)
+        # D0.5 is a sensor of its own, even beside D0.
+        is_repeat = first in every and not (first[-1:].isdigit() and name[-1:].isdigit())
+        label = first if is_repeat else name
+        heading = guess(label, renames.get(name), split_unit(label)[1], kept=label in keep)
+        headings.append(replace(heading, name=name))
     if not any(heading.role in (Role.DEFLECTION, Role.STRAIN) for heading in headings):
-        headings = _with_bare_offsets(headings)
-    return _without_rivals(headings)
+        return _with_bare_offsets(headings)
+    return headings
 
 
 def guess(name: str, new_name: str | None, own_unit: Unit | None, kept: bool = False) -> Heading:
@@ -125,7 +136,10 @@ def guess(name: str, new_name: str | None, own_unit: Unit | None, kept: bool = F
     label = unicodedata.normalize("NFKC", new_name or name)  # （℃） becomes (°C)
     stem, stated = split_unit(label)
     unit = stated or own_unit
-    heading, as_written = Heading(name, stem, unit), new_name is None
+    as_written = new_name is None
+    heading = Heading(name, stem, unit, renamed=not as_written)
+    if not as_written and label.lower() == UNUSED:
+        return replace(heading, role=Role.UNUSED)
     if unit and unit.dimension == "strain":
         return replace(heading, role=Role.STRAIN)
     if not kept and (deflection := _as_deflection(heading, label)):
@@ -138,8 +152,11 @@ def guess(name: str, new_name: str | None, own_unit: Unit | None, kept: bool = F
     if found := _role(heading):
         role, spelling = found
         return replace(heading, role=role, rank=(as_written, unit is None, spelling))
-    if layer := _layer(label, heading):
-        return replace(heading, role=Role.THICKNESS, rank=(as_written,), layer=layer)
+    if of := layer_heading(label, stem, unit):
+        rank = (as_written, unit is None, of.is_depth)
+        return replace(
+            heading, role=Role.THICKNESS, rank=rank, layer=of.layer, is_depth=of.is_depth
+        )
     return heading
 
 
@@ -159,34 +176,6 @@ def find_renamed(names: Sequence[str], wanted: Mapping[str, str], source: str) -
     return {find(old): new for old, new in wanted.items()}
 
 
-def layer_key(name: str) -> str:
-    """The name under which a reader records the thickness of the layer called `name`.
-
-    Only where a table has two layers with one key does each go by its own spelling.
-
-    >>> layer_key("AC"), layer_key("Top Mix"), layer_key("Layer 2")
-    ('asphalt', 'top_mix', 'layer2')
-    """
-    return _usual_layer_name(_words(name))
-
-
-def _without_rivals(headings: list[Heading]) -> list[Heading]:
-    """Of the columns that claim to hold one thing, all but the best are the user's own."""
-    settled, winners = list(headings), {}
-    for index in sorted(range(len(headings)), key=lambda index: headings[index].rank):
-        heading = headings[index]
-        if heading.role in (Role.DEFLECTION, Role.OTHER):
-            continue
-        is_sensor = heading.role in (Role.STRAIN, Role.POINT_DEFLECTION)
-        claim = heading.role, heading.stem if is_sensor else heading.layer
-        winner = winners.setdefault(claim, heading)
-        if winner is not heading:
-            is_label = winner.unit is not None and heading.unit is None
-            role = _BESIDE_A_QUANTITY.get(heading.role, Role.OTHER) if is_label else Role.OTHER
-            settled[index] = replace(heading, role=role)
-    return settled
-
-
 def _with_bare_offsets(headings: list[Heading]) -> list[Heading]:
     """Headings such as `0`, `300` and `600 (mm)` as the basin, which then has no named points."""
     bare = [
@@ -202,14 +191,9 @@ def _with_bare_offsets(headings: list[Heading]) -> list[Heading]:
     return [deflection or other for deflection, other in zip(bare, others, strict=True)]
 
 
-def _words(text: str) -> list[str]:
-    spaced = re.sub(r"(?<=[a-z]{2})(?=[A-Z][a-z])", " ", BRACKETS.sub(" ", text))
-    return re.findall(r"[^\W_]+", spaced.lower().replace("temperature", "temp"))
-
-
 def _role(heading: Heading) -> tuple[Role, int] | None:
     """A column's role, and which of that role's spellings it has."""
-    words, unit = "".join(_words(heading.stem)), heading.unit
+    words, unit = "".join(words_of(heading.stem)), heading.unit
     if unit is None and words in _VAGUE:
         return None
     for role, (dimensions, spellings) in _ROLES.items():
@@ -219,30 +203,13 @@ def _role(heading: Heading) -> tuple[Role, int] | None:
     return None
 
 
-def _usual_layer_name(words: Iterable[str]) -> str:
-    name = "_".join(word for word in words if word not in ("of", "layer"))
-    return f"layer{name}" if name.isdigit() else _LAYERS.get(name, name)
-
-
-def _layer(label: str, heading: Heading) -> str | None:
-    """The layer whose thickness a column holds, if it does."""
-    if label.endswith("_thickness_mm"):
-        return label.removesuffix("_thickness_mm")
-    if heading.unit and heading.unit.dimension != "length":
-        return None
-    words = _words(heading.stem)
-    layer = _usual_layer_name(word for word in words if word not in _THICKNESS)
-    says_thickness = bool(_THICKNESS.intersection(words))
-    is_length_of_layer = heading.unit is not None and layer in _LAYERS.values()
-    return layer if says_thickness or is_length_of_layer else None
-
-
 def _as_deflection(heading: Heading, label: str) -> Heading | None:
     """The sensor in a name like `D300`, `d300_um`, `d30 (cm)`, `D30cm (mil)` or `D2 @ 200 mm`."""
     match = _DEFLECTION.fullmatch(label.lower().replace("−", "-"))
     if match is None:
         return None
     number, rest = match[1], match[2].replace('"', "in")
+    rest, fraction = _without_fraction(rest)
     if placed := re.match(r"[ _]*[(\[@] *(-?\d+(?:\.\d+)?)(?![\d.]*[/^-])", rest):
         if 0 < float(placed[1]) <= _LARGEST_MULTIPLE:
             rest = ""  # the unit has to be asked for
@@ -253,15 +220,26 @@ def _as_deflection(heading: Heading, label: str) -> Heading | None:
     if any(word.isascii() and word not in ("x", "e") and not lookup_unit(word) for word in words):
         return None
     offset_unit, unit = _deflection_units(rest)
+    if fraction:
+        offset_unit, unit = offset_unit or unit, fraction
     number = number.replace(",", ".")
     return replace(heading, role=Role.DEFLECTION, unit=unit, number=number, offset_unit=offset_unit)
+
+
+def _without_fraction(rest: str) -> tuple[str, Unit | None]:
+    """What follows a sensor's number, without a unit such as `(0.01 mm)`, and that unit."""
+    ends = (re.compile(r"(.*)").match(rest, gap.end()) for gap in re.finditer(r"[ _,/]+", rest))
+    for match in filter(None, [*BRACKETS.finditer(rest), *ends]):
+        if re.search(r"\d", match[1]) and (unit := lookup_unit(match[1])):
+            return rest[: match.start()] + rest[match.end() :], unit
+    return rest, None
 
 
 def _deflection_units(rest: str) -> tuple[Unit | None, Unit | None]:
     """The units of the offset and of the deflection, from what follows a sensor's number."""
     found = (lookup_unit(word) for word in re.findall(r"[^\W_]+", rest))
     units = [unit for unit in found if unit and unit.dimension == "length"]
-    is_multiple = re.search(r"\d", rest)  # as in `(1/100 mm)`
+    is_multiple = re.search(r"\d", rest)  # as in `(1/50 mm)`
     if is_multiple or not units:
         return None, None
     first, second = units[0], units[1] if len(units) > 1 else None
