@@ -14,9 +14,9 @@ _PSI = _LBF / _INCH**2
 _SIZES: dict[str, dict[str, float]] = {
     "length": {
         "m|metre|meter|metres|meters": 1.0,
-        "cm|centimetre|centimeter": 1e-2,
-        "mm|millimetre|millimeter|millimetres|millimeters": 1e-3,
-        "um|micron|microns|micrometre|micrometer|mu": 1e-6,
+        "cm|centimetre|centimeter|см|厘米": 1e-2,
+        "mm|millimetre|millimeter|millimetres|millimeters|мм|毫米": 1e-3,
+        "um|micron|microns|micrometre|micrometer|mu|мкм|微米": 1e-6,
         "nm": 1e-9,
         "km|kilometre|kilometer": 1e3,
         "in|inch|inches": _INCH,
@@ -27,8 +27,8 @@ _SIZES: dict[str, dict[str, float]] = {
     },
     "pressure": {
         "Pa": 1.0,
-        "kPa|kN/m2|kilopascal": 1e3,
-        "MPa|N/mm2|MN/m2": 1e6,
+        "kPa|kN/m2|kilopascal|кПа|千帕": 1e3,
+        "MPa|N/mm2|MN/m2|МПа|兆帕": 1e6,
         "GPa": 1e9,
         "bar": 1e5,
         "kgf/cm2": 1e4 * _GRAVITY,
@@ -37,7 +37,7 @@ _SIZES: dict[str, dict[str, float]] = {
     },
     "force": {
         "N|newton": 1.0,
-        "kN|kilonewton": 1e3,
+        "kN|kilonewton|кН|千牛": 1e3,
         "MN": 1e6,
         "daN": 10.0,
         "kgf": _GRAVITY,

@@ -167,5 +167,5 @@ def _refuse_lookalikes(
             rivals = [each for each in wanting if each.key == parameter.key]
             raise InputError(
                 f"{source}: {could_hold(f'the column {heading}', rivals)} Name it like "
-                f"{parameter.column} or, if it only labels the cases, like label."
+                f"{parameter.column} or, if it only labels the cases, give it a neutral name."
             )

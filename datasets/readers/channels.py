@@ -17,6 +17,8 @@ FILE_CUT_OFF = Code("file cut off", Severity.CAUTION)
 SET_ASIDE = Code("set aside", Severity.NOTE)
 # The new name by which a user says that a column is none of the things that it looks like.
 UNUSED = "unused"
+# This many values of a long column tell its typical size.
+_SAMPLED_VALUES = 5000
 
 
 class Role(Enum):
@@ -158,6 +160,7 @@ def numbers_of(cells: pd.Series, unit: Unit | None) -> tuple[np.ndarray, np.ndar
 def typical(values: np.ndarray) -> float:
     """The median size of the values that are neither missing nor zero."""
     sizes = np.abs(values[np.isfinite(values) & (values != 0)])
+    sizes = sizes[:: 1 + len(sizes) // _SAMPLED_VALUES]
     return float(np.median(sizes)) if len(sizes) else np.nan
 
 

@@ -9,11 +9,12 @@ import pandas as pd
 from ..errors import InputError, option
 from ..model.notices import Notices
 from ..model.parameters import Parameter
-from ..model.quantities import FORCE
+from ..model.quantities import FORCE, RADIUS
 from ..model.survey import Survey
 from .channels import Role, set_aside, typical_of
 from .matching import UNUSED_COLUMN, own_columns, spare_thicknesses
-from .tables.lookalikes import layer_sized, lookalikes
+from .tables.layers import layer_number
+from .tables.lookalikes import layer_sized, lookalikes, without_layers
 from .tables.names import guess
 
 if TYPE_CHECKING:
@@ -31,7 +32,9 @@ def check_stand_ins(survey: Survey, model: "Model", found: Collection[str]) -> N
     cautions = Notices()
     if model.structure is None or not wanting:
         return cautions
-    columns = not_of_model(own_columns(survey), model)
+    recorded = [each.parameter for each in survey.recorded.values()]
+    keys = [each.owner for each in recorded if each.key == "thickness"]
+    columns = without_layers(not_of_model(own_columns(survey), model), keys)
     layers = [each for each in wanting if each.key == "thickness"]
     for parameter in wanting:
         rivals = layers if parameter in layers else [parameter]
@@ -69,7 +72,11 @@ def not_of_model(columns: pd.DataFrame, model: "Model") -> pd.DataFrame:
 
 
 def _refuse_spare_thickness(survey: Survey, model: "Model", layers: Sequence[Parameter]) -> None:
+    every = [each for each in model.parameters if each.key == "thickness"]
+    given = [number for number, each in enumerate(every, 1) if each not in layers]
     for spare in spare_thicknesses(survey, model):
+        if np.isnan(spare.values).all() or layer_number(spare.parameter.owner) in given:
+            continue
         if spare.heading:
             raise _stop(survey, spare.heading, layers)
         raise InputError(
@@ -80,10 +87,13 @@ def _refuse_spare_thickness(survey: Survey, model: "Model", layers: Sequence[Par
 
 def _stop(survey: Survey, heading: str, parameters: Sequence[Parameter]) -> InputError:
     unit = guess(heading, None, None).unit or parameters[0].unit
-    renaming = {heading: f"{parameters[0].stem_for().replace('_', ' ')} ({unit.symbol})"}
+    names = [each.stem_for().replace("_", " ") for each in parameters[:2]]
+    if parameters[0].name == RADIUS.name:
+        names.append("plate diameter")
+    mends = " or ".join(option("columns", {heading: f"{name} ({unit.symbol})"}) for name in names)
     return InputError(
         f"{survey.source}: {could_hold(f'the column {heading}', parameters)} Say what it is, as in "
-        f"{option('columns', renaming)}. {set_aside(heading)}"
+        f"{mends}. {set_aside(heading)}"
     )
 
 

@@ -49,6 +49,7 @@ def slab():
     [
         *(({name: 50}, 50e3) for name in ("P (kN)", "Kraft (kN)", "荷载(kN)", "荷载/kN", "F_kN")),
         ({"Carga (kgf)": 5000}, 49033.25),
+        ({"Нагрузка, кН": 50}, 50e3),
         ({"Effort (daN)": 5000}, 50e3),
         ({"Contact stress (kPa)": 700}, 700e3 * PLATE),
         ({"Druck (MPa)": 0.7, "E1 (MPa)": 3000}, 700e3 * PLATE),
@@ -100,6 +101,7 @@ def test_two_equally_good_loads_are_refused_until_one_is_set_aside():
         {"P (kN)": 50, "Q (kN)": 45},
         {"Load (kN)": 50, "Force (kN)": 45},
         {"AC thickness (mm)": 100, "Asphalt thickness (in)": 6},
+        {"Load (kN)": 50, "Load (kN)_2": 45},
         {"d300_um (again)": 250},
     ],
 )
@@ -119,6 +121,8 @@ def test_a_tidy_table_reads_back_with_the_load_that_won():
         ({"Asphalt depth (mm)": 150}, 0.15, 0.3),
         ({"h1 (mm)": 150, "H2 (cm)": 25}, 0.15, 0.25),
         ({"Layer 2 thickness (in)": 10}, 0.12, 0.254),
+        ({"asphalt_thickness_mm": 127, "AC thickness (in)": 5, "h1 (mm)": 127}, 0.127, 0.3),
+        ({"Thickness (mm)": np.nan}, 0.12, 0.3),
         ({"Layer 1 (mm)": 150}, 0.15, 0.3),
         ({"Granular thickness (mm)": 250}, 0.12, 0.25),
         ({"Layer 1 depth (mm)": 150, "Layer 2 depth (cm)": 40}, 0.15, 0.25),

@@ -75,8 +75,9 @@ class SurveyBuilder:
         cells = self.take(channel)
         values, unreadable = channel.numbers()
         rows = np.flatnonzero(unreadable)
-        if rows.size:
-            self._unreadable[channel] = unreadable
+        if not rows.size:
+            return values
+        self._unreadable[channel] = unreadable
         for row, cell in zip(rows.tolist(), cells.iloc[rows], strict=True):
             if channel.cut_off and row == self.count - 1:
                 code = CUT_OFF_VALUE

@@ -61,6 +61,6 @@ def _lines(labels: dict[str, np.ndarray], count: int) -> list[Line]:
     numbers = number_alike(count, *labels.values())
     groups = map(np.asarray, pd.Series(numbers).groupby(numbers).indices.values())
     return [
-        Line({name: own[rows[0]] for name, own in labels.items() if own[rows[0]]}, rows)
+        Line({name: str(own[rows[0]]) for name, own in labels.items() if own[rows[0]]}, rows)
         for rows in groups
     ]

@@ -20,7 +20,7 @@ from ..settling.conditions import add_thicknesses
 from ..settling.stations import CHAINAGE_DECIMALS, add_labels, add_station
 from .columns import recording_of
 from .layers import ANY_LAYER
-from .lookalikes import layer_sized, lookalikes
+from .lookalikes import layer_sized, lookalikes, without_layers
 
 CORES_UNREAD = Code("cores unread", Severity.CAUTION)
 
@@ -78,6 +78,7 @@ def _check_columns(table: Table, recording: Recording) -> Notices:
                 f"{source}: column {channel.name} has no unit. Name it like {channel.stem} (mm)."
             )
     unread = table.frame.loc[:, [each.name for each in recording.having(Role.OTHER)]]
+    unread = without_layers(unread, [each.layer_key for each in recording.having(Role.THICKNESS)])
     for heading in lookalikes(thickness_of(ANY_LAYER), unread):
         raise InputError(
             f"{source}: the column {heading} could be a layer's thickness, or a depth below the "

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 
 import pandas as pd
@@ -11,7 +11,7 @@ from ...model.parameters import Parameter
 from ...model.quantities import DURATION, FORCE, LOAD_X, LOAD_Y, RADIUS
 from ..cells.headings import all_words
 from ..channels import typical_of
-from .layers import LAYER_UNITS, STATISTICS
+from .layers import LAYER_UNITS, STATISTICS, layer_key
 from .loads import could_be_force
 from .names import Heading, guess
 
@@ -90,6 +90,12 @@ def lookalikes(parameter: Parameter, columns: pd.DataFrame) -> list[str]:
         ]
     likeness = _THICKNESS if parameter.key == "thickness" else _LIKENESSES.get(parameter.name)
     return [each.name for each in _alike(likeness, columns)] if likeness else []
+
+
+def without_layers(columns: pd.DataFrame, keys: Collection[str]) -> pd.DataFrame:
+    """The `columns`, but for further thicknesses of the layers with these `keys`."""
+    layers = (guess(name, None, None).layer for name in columns)
+    return columns.loc[:, [not layer or layer_key(layer) not in keys for layer in layers]]
 
 
 def layer_sized(columns: pd.DataFrame) -> list[str]:

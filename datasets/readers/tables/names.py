@@ -68,7 +68,7 @@ _ROLES = {
 # Without a unit, these words could mean anything.
 _VAGUE = ("t", "surface", "asphalt", "location", "position", "stress", "pulse")
 # How readers and spreadsheets mark the second column of one name.
-_REPEAT_MARK = re.compile(r"(?: \(again\))+$|\.\d$")
+_REPEAT_MARK = re.compile(r"(?: \(again\))+$|[._]?\d$")
 _DEFLECTION = re.compile(
     r"(?:(?:peak|max)[ _]?)?(?:d|df|def|defl|deflection|disp|w|geophone|geo|sensor)"
     r"[ _#.@]*\(?([-+]?\d+(?:[.,]\d+)?)\)?(.*)"
@@ -121,8 +121,8 @@ def recognise(
     headings, every = [], set(names)
     for name in names:
         first = _REPEAT_MARK.sub("", name)
-        # D0.5 is a sensor of its own, even beside D0.
-        is_repeat = first in every and not (first[-1:].isdigit() and name[-1:].isdigit())
+        # D10 is a sensor of its own, even beside D1, so a digit counts only after a unit.
+        is_repeat = first in every and (not name[-1:].isdigit() or split_unit(first)[1])
         label = first if is_repeat else name
         heading = guess(label, renames.get(name), split_unit(label)[1], kept=label in keep)
         headings.append(replace(heading, name=name))

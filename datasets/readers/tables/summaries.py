@@ -19,8 +19,8 @@ _STATISTIC = (
     r"standardabweichung|gemiddelde?|среднее|平均值?|均值|标准差|变异系数|代表值|最大值|最小值|合计"
 )
 _SUMMARY = re.compile(
-    rf"^ *(?:(?:overall|section|grand) )?(?:{_STATISTIC})(?: values?| of .*| ?\(.*\))?[ .:%=]*$",
-    re.IGNORECASE | re.MULTILINE,
+    rf" *(?:(?:overall|section|grand) )?(?:{_STATISTIC})(?: values?| of .*| ?\(.*\))?[ .:%=]*",
+    re.IGNORECASE,
 )
 
 
@@ -44,7 +44,9 @@ def summary_rows(channels: Sequence[Channel]) -> Notices:
 def _statistics_in(cells: pd.Series) -> list[str]:
     if pd.api.types.is_numeric_dtype(cells):
         return []
-    return _SUMMARY.findall("\n".join(map(str, cells.unique().tolist())))
+    # Most labels end in a digit, and no statistic does.
+    texts = (cell for cell in cells.tolist() if isinstance(cell, str) and not cell[-1:].isdigit())
+    return [text for text in dict.fromkeys(texts) if _SUMMARY.fullmatch(text)]
 
 
 def _is_footer(rows: np.ndarray) -> bool:
