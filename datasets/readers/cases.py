@@ -53,6 +53,7 @@ def read_cases(path: PathLike, model: Model) -> tuple[dict[str, np.ndarray | str
     rest = table.drop(columns=[each.heading for each in found.values()])
     found |= _by_parameter_name(rest, model, found, path)
     labels = table.drop(columns=[each.heading for each in found.values()])
+    _refuse_total(labels, path)
     for column in labels.columns:
         _refuse_near_miss(column, model, path)
     if model.structure:
@@ -145,6 +146,15 @@ def _with_layer_name(heading: str, model: Model) -> str:
     names = [*match_layers([wanted], model), *filter(None, [numbered.get(wanted)])] if layer else []
     is_parameter = names and f"{names[0]}.{key}" in model
     return f"{names[0]} {key} ({unit.symbol})" if is_parameter else heading
+
+
+def _refuse_total(labels: pd.DataFrame, source: PathLike) -> None:
+    """A mean may be a case worth simulating, but a sum of cases is none."""
+    for cell in labels.iloc[-1]:
+        if len(labels) > 1 and words_of(str(cell)) in (["total"], ["sum"], ["合计"]):
+            raise InputError(
+                f'{source}, line {labels.index[-1]}: "{cell}" sums up the cases. Remove that row.'
+            )
 
 
 def _refuse_near_miss(column: str, model: Model, source: PathLike) -> None:

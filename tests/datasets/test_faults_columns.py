@@ -241,6 +241,12 @@ def test_cases_do_not_take_a_thickness_for_a_label(tmp_path, name):
         read_cases(tmp_path / "cases.csv", ROAD)
 
 
+def test_a_total_is_no_case(tmp_path):
+    (tmp_path / "cases.csv").write_text("site,load_kn\nA,40\nB,50\nTotal,90\n")
+    with pytest.raises(InputError, match=r"line 4: .Total. sums up"):
+        read_cases(tmp_path / "cases.csv", ROAD)
+
+
 def test_summary_rows_are_kept_and_not_solved():
     survey = read_measurements(TABLES / "summary_rows.csv")
     assert survey.notices.rejected(8).tolist() == [False] * 6 + [True] * 2

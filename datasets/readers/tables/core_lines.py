@@ -11,7 +11,7 @@ from ...model.places import Places, number_alike
 from ...model.survey import Survey
 
 _LABELS = ("file", "feature", "direction", "lane", "visit")
-_COMPASS = re.compile(r"([nsew])(?:orth|outh|ast|est)?[ /-]?(?:b|bound)?")
+_COMPASS = re.compile(r"([nsew])(?:orth|outh|ast|est)?[ ./-]?(?:b|bound)?\.?")
 
 
 @dataclass(frozen=True)
