@@ -11,7 +11,8 @@ import numpy as np
 from ..errors import InputError, suggest
 from ..model.grammar import validate
 from ..model.model import Model
-from ..storage.files import PathLike, decode, read_bytes
+from ..storage.files import PathLike, read_bytes
+from ..storage.text import decode
 from .layered import defaults as layered_defaults
 from .layered import file as layered_file
 from .slab import file as slab_file
