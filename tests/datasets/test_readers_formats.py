@@ -160,7 +160,6 @@ def test_pddx_may_use_decimal_commas(read):
 @pytest.mark.parametrize(
     ("content", "named"),
     [
-        ("IKUAB FWD FILE    : a.fwd\nHOperator : x\n".encode("utf-16"), "KUAB"),
         (b"R80    102    road\n", "R80"),
         (b"\0\1\0\0Standard Jet DB\0" + bytes(200), "Access"),
         (b"\nDate: 5/3/2024\nWvl (nm)\tCH 1\n\n1460.000\t-60.1\n1460.008\t-60.2\n", "spectrum"),

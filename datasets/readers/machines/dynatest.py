@@ -28,6 +28,9 @@ _STATION_UNITS = {"2": "m", "3": "km", "4": "km", "5": "ft", "6": "yd", "7": "mi
 _STATIONS: dict[str | None, Field] = {None: Field(Role.STATION, "station")} | {
     symbol: Field(Role.STATION, "station", unit(symbol)) for symbol in _STATION_UNITS.values()
 }
+# A station of this kind is a name, whatever unit stands beside it.
+_NAMED_STATION = "1"
+_ABSENT = ("", "NA", "N0")
 # Record 5010 flags each kind of unit in a field of its own: 0 for metric and 1 for US.
 _FLAGGED_UNITS = {5: ("um", "mil"), 6: ("mm", "in"), 11: ("kPa", "psi")}
 _AIR, _SURFACE, _ASPHALT = temperatures(unit("C"))
@@ -50,10 +53,9 @@ def read_f25(text: str, source: str) -> Recording:
     radius, *along = header_numbers(header["5020"], "record 5020", source)
     across = header_numbers(header.get("5021", [""]), "record 5021", source)[1:]
     offsets = radial_offsets(np.array(along), across)
-    offsets = offsets[~np.isnan(offsets)]
-    load = Field(Role.PRESSURE, "pressure", pressure)
-    fields = [DROP, load, *deflections(len(offsets), deflection)]
-    channels = ledger.channels(fields, text, spare=_spare(ledger, len(fields)))
+    used = ~np.isnan(offsets)
+    fields = [DROP, Field(Role.PRESSURE, "pressure", pressure), *_sensors(used, deflection)]
+    channels = ledger.channels([*fields, *_spare(ledger, len(fields))], text)
     channels.append(ledger.constant(Field(Role.RADIUS, "radius", length), radius))
 
     ledger.check_last_station()
@@ -61,7 +63,7 @@ def read_f25(text: str, source: str) -> Recording:
         words = f"The header announces {announced:.0f} drops, so the file may be cut off."
         ledger.notices.add(FILE_CUT_OFF, words)
     kind = "Dynatest F25 (US units)" if pressure.symbol == "psi" else "Dynatest F25 (metric)"
-    return Recording(source, kind, channels, offsets, length, notices=ledger.notices)
+    return Recording(source, kind, channels, offsets[used], length, notices=ledger.notices)
 
 
 def _scan(text: str, source: str) -> tuple[Ledger, dict[str, list[str]]]:
@@ -107,9 +109,10 @@ def _fields(rest: str) -> list[str]:
 
 
 def _station(fields: list[str]) -> dict[Field, Any]:
+    symbol = None if fields[2] == _NAMED_STATION else _STATION_UNITS.get(fields[3])
     return {
-        _STATIONS[_STATION_UNITS.get(fields[3])]: fields[4],
-        LANE: None if fields[7] in ("", "NA") else fields[7],
+        _STATIONS[symbol]: None if fields[4] in _ABSENT else fields[4],
+        LANE: None if fields[7] in _ABSENT else fields[7],
         TIME: iso_stamp(*fields[8:13]),
     }
 
@@ -136,7 +139,13 @@ def _units(flags: list[str], source: str) -> list[Unit]:
     return [unit(choices[int(flags[field - 1])]) for field, choices in _FLAGGED_UNITS.items()]
 
 
-def _spare(ledger: Ledger, width: int) -> int:
-    """Some machines add a number to every drop. On a few drops alone, one is a fault."""
-    longer = sum(len(cells) == width + 1 for cells in ledger.drops)
-    return 1 if longer > len(ledger.drops) / 2 else 0
+def _sensors(used: np.ndarray, deflection: Unit) -> list[Field | None]:
+    """Each sensor has a fixed field in a drop, so one that is not `used` still takes up its own."""
+    fields = deflections(len(np.trim_zeros(used, "b")), deflection)
+    return [field if in_use else None for field, in_use in zip(fields, used, strict=False)]
+
+
+def _spare(ledger: Ledger, width: int) -> list[None]:
+    """What follows the last sensor in most drops: unused sensors, and perhaps one more number."""
+    spare = ledger.usual_drop()[width:]
+    return [] if any(abs(number(cell)) > 0 for cell in spare[:-1]) else [None] * len(spare)

@@ -53,9 +53,10 @@ def read_heavydyn(archive: ZipFile, source: str, histories: bool) -> Recording:
         offsets = np.round(np.array(setup["SensorsPosition"], float), _DECIMALS)
         plate = {_RADIUS: round(setup["Dplate"] / 2, _DECIMALS)}
         sensors = deflections(len(offsets), unit("m"))
-        for report in project["PVs"]:
+        reports = [report for report in project["PVs"] if report["Points"]]
+        for report, name in zip(reports, _names(reports), strict=True):
             for test in report["Points"]:
-                place = _place(report["PV"], test["Point"]) | plate
+                place = _place(report["PV"], test["Point"]) | plate | {_REPORT: name}
                 for drop in test["Drops"]:
                     rows.append(place | _load(drop) | _basin(drop, sensors, len(rows), notices))
                 if histories:
@@ -72,9 +73,21 @@ def read_heavydyn(archive: ZipFile, source: str, histories: bool) -> Recording:
     return Recording(source, "Heavydyn", channels, offsets, unit("m"), tuple(traces), notices)
 
 
+def _names(reports: list[dict[str, Any]]) -> list[str | None]:
+    """A different name for each report, since each is a place of its own."""
+    names: dict[str, str | None] = {}
+    for count, report in enumerate(reports, 1):
+        name = (report["PV"].get("Name") or "").strip()
+        if not name and len(reports) > 1:
+            name = f"report {count}"
+        while name.casefold() in names:
+            name += f" (report {count})"
+        names[name.casefold()] = name or None
+    return list(names.values())
+
+
 def _place(report: dict[str, Any], point: dict[str, Any]) -> dict[Field, Any]:
     return {
-        _REPORT: report.get("Name") or None,
         _STATION: point.get("Chainage"),
         LANE: report.get("Lane") or None,
         TIME: point.get("Date", "").replace("T", " ") or None,

@@ -10,9 +10,9 @@ from ...errors import InputError
 from ...model.notices import Notice
 from ...model.units import unit
 from ..cells.numerals import looks_cut, parse_numbers
-from ..cells.times import iso_stamp
 from ..channels import Recording, Role
 from ..traces import DAMAGED_TRACE, INCOMPLETE_TRACE, find_peaks
+from .calendars import Calendar
 from .fields import (
     COMMENT,
     DROP,
@@ -35,8 +35,8 @@ _AIR, _SURFACE, _ = temperatures(unit("F"))
 # A drop's line has these before its deflections, and the surface's temperature after them.
 _LEADING = (None, None, _MILEPOST, None, _LOAD)
 
-_DATE = re.compile(r"Date-Time:\s*(\d+)[/-](\d+)[/-](\d+)", re.IGNORECASE)
-_COMPLETED = re.compile(r"Time: *(\d+):(\d+)(?:.*Air Temp \(F\): *(\S+))?")
+_DATE = re.compile(r"Date-Time:\s*(\d+)[/-](\d+)[/-](\d+)(.*)", re.IGNORECASE)
+_COMPLETED = re.compile(r"Time: *(\d+:\d+)(?:.*Air Temp \(F\): *(\S+))?")
 _ANGLE = re.compile(r"(\d+) *deg *([\d.]+) *([NSEW])")
 _STATION = re.compile(r"Station: *(\S+) +Lane: *(\S+) +Milepost: *(\S+)")
 
@@ -89,7 +89,7 @@ def read_jils_histories(text: str, source: str) -> Recording:
 
 
 def _scan_peaks(text: str, source: str) -> Ledger:
-    ledger, test, date = Ledger(source), None, _date(text)
+    ledger, test, calendar = Ledger(source), None, _calendar(text)
     for line, content in enumerate(text.split("\n"), 1):
         cells = content.split()
         if not cells or line == 1:
@@ -107,8 +107,8 @@ def _scan_peaks(text: str, source: str) -> Ledger:
             elif cells[0] == "GPS:" and len(angles := _ANGLE.findall(content)) == 2:
                 station.update(position(*(_degrees(*angle) for angle in angles)))
             elif completed := _COMPLETED.search(content):
-                station[TIME] = iso_stamp(*date, completed[1], completed[2])
-                station[_AIR] = number(completed[3] or "")
+                station[TIME] = calendar.stamp(completed[1])
+                station[_AIR] = number(completed[2] or "")
                 test = None
     return ledger
 
@@ -140,9 +140,14 @@ def _samples(block: str) -> np.ndarray | Notice:
     return samples
 
 
-def _date(text: str) -> tuple[str, str, str]:
-    found = _DATE.search(text)
-    return (found[3], found[1], found[2]) if found else ("", "", "")
+def _calendar(text: str) -> Calendar:
+    """From when the file was opened, which may be the day before its first test ended."""
+    if not (found := _DATE.search(text)):
+        return Calendar()
+    month, day, year, clock = found.groups()
+    calendar = Calendar.starting(year, month, day)
+    calendar.stamp(clock)
+    return calendar
 
 
 def _degrees(degrees: str, minutes: str, hemisphere: str) -> float:

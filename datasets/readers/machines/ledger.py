@@ -1,5 +1,6 @@
 """The stations and drops of a text file, collected line by line."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -41,18 +42,18 @@ class Ledger:
         self.lines.append(line)
         self.owners.append(len(self.stations) - 1)
 
-    def channels(self, fields: Sequence[Field | None], text: str, spare: int = 0) -> list[Channel]:
+    def channels(self, fields: Sequence[Field | None], text: str) -> list[Channel]:
         """For the drops in `text`: their stations' values, and their own cells as `fields`.
 
-        A drop may have `spare` further cells. With any other count there is no telling which
-        value is which, so it has none. Cells whose field is None are left out.
+        In a drop with more or fewer cells there is no telling which value is which, so it has
+        none. Cells whose field is None are left out.
         """
         if not self.drops:
             raise InputError(
                 f"{self.source}: the file holds no drops, and may be cut off. Copy it again."
             )
         ends_in_drop = self.lines[-1] == text.count("\n") + 1
-        self._blank_damaged_drops(len(fields), spare, ends_in_drop)
+        self._blank_damaged_drops(len(fields), ends_in_drop)
         cut_cell = self._mark_cut_cell() if ends_in_drop else None
 
         lines, owners = self._index(), np.array(self.owners)
@@ -76,6 +77,12 @@ class Ledger:
         """The channel of a value that the header gives for every drop."""
         return own.channel(value, self._index())
 
+    def usual_drop(self) -> list[str]:
+        """The cells of the first drop that has as many as most drops, or none if none has."""
+        width, count = Counter(map(len, self.drops)).most_common(1)[0] if self.drops else (0, 0)
+        usual = (cells for cells in self.drops if len(cells) == width)
+        return next(usual) if 2 * count > len(self.drops) else []
+
     def check_last_station(self) -> None:
         """Caution, if the file ends at a station that has no drops."""
         if self.owners[-1] != len(self.stations) - 1:
@@ -85,9 +92,9 @@ class Ledger:
     def _index(self) -> pd.Index:
         return pd.Index(np.array(self.lines), name="line")
 
-    def _blank_damaged_drops(self, width: int, spare: int, ends_in_drop: bool) -> None:
+    def _blank_damaged_drops(self, width: int, ends_in_drop: bool) -> None:
         counts = np.array([len(cells) for cells in self.drops])
-        damaged, flags = np.flatnonzero((counts < width) | (counts > width + spare)), Notices()
+        damaged, flags = np.flatnonzero(counts != width), Notices()
         for row in damaged:
             cut = ends_in_drop and row == len(counts) - 1
             code, verb = (CUT_OFF_DROP, "is cut off, with") if cut else (DAMAGED_DROP, "has")

@@ -9,6 +9,7 @@ from ..options import ReadOptions
 from .dynatest import read_f25
 from .heavydyn import read_heavydyn
 from .jils import read_jils_histories, read_jils_peaks
+from .kuab import read_kuab
 from .pddx import read_pddx
 from .primax import read_primax
 
@@ -18,10 +19,10 @@ _READERS = {
     r"\A\s*M[35]\b(?s:.*)^Date-Time:": read_jils_peaks,
     r"^Date-Time:(?s:.*)^Station:.*Milepost:": read_jils_histories,
     r"ROAD SYSTEM(?s:.*)^\$1": read_primax,
+    r"^IKUAB FWD FILE": read_kuab,
 }
 _TABLE = "a CSV or Excel table with the load and the deflections"
 _REFUSED = {
-    r"^\s*IKUAB FWD FILE": f"a KUAB file, which is not read. Export PDDX, or {_TABLE}",
     r"\A\s*R(80|32)\s": f"a Dynatest R80 or R32 file, which is not read. Export F25, or {_TABLE}",
     r"\A\s*120SI": f"a Dynatest F20 file, which is not read. Export F25, or {_TABLE}",
     r"PROJECTNAME\s+CLIENT": f"an older Carl Bro file, which is not read. Export {_TABLE}",

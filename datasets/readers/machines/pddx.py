@@ -1,6 +1,5 @@
 """AASHTO's Pavement Deflection Data Exchange format, version 1: sections of `key = value`."""
 
-import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -10,6 +9,7 @@ from ...errors import InputError
 from ...model.units import Unit
 from ..cells.times import iso_date
 from ..channels import FILE_CUT_OFF, Recording, Role
+from .calendars import Calendar
 from .fields import (
     COMMENT,
     LANE,
@@ -36,10 +36,10 @@ def read_pddx(text: str, source: str) -> Recording:
     if not header.get("pddxversionnumber", "1").startswith("1"):
         raise InputError(f"{source}: only version 1 of PDDX is read. Export that, F25 or CSV.")
     location = Field(Role.STATION, "station", _unit(header, "testlocation", "length"))
-    probes, date = _probes(header), _date(header)
-    for station, place in zip(ledger.stations[-len(places) :], places, strict=False):
+    probes, stamps = _probes(header), _stamps(header, places)
+    for station, place, stamp in zip(ledger.stations[-len(places) :], places, stamps, strict=False):
         station[location] = _split(place.get("testlocation", ""), header)[0]
-        station.update(_conditions(place, header, probes, date))
+        station.update(_conditions(place, header, probes) | {TIME: stamp})
 
     count, offsets = _sensors(header, source)
     load = Field(Role.LOAD, "load", _unit(header, "load", "force", "pressure"))
@@ -109,9 +109,7 @@ def _split(value: str, header: _Section) -> list[str]:
     return value.split(delimiter or None) or [""]
 
 
-def _conditions(
-    place: _Section, header: _Section, probes: Sequence[Field], date: str
-) -> dict[Field, Any]:
+def _conditions(place: _Section, header: _Section, probes: Sequence[Field]) -> dict[Field, Any]:
     latitude, longitude, *_ = map(number, [*_split(place.get("gpslocation", ""), header), ""])
     values: dict[Field, Any] = position(latitude, longitude)
     readings = map(number, _split(place.get("testtemperatures", ""), header))
@@ -122,12 +120,13 @@ def _conditions(
     for key, field in (("testlane", LANE), ("testcomment", COMMENT)):
         if place.get(key, "") not in ("", "undefined"):
             values[field] = place[key]
-    if re.fullmatch(r"\d+:\d+(:\d+)?", clock := place.get("testtime", "")):
-        values[TIME] = f"{date} {clock}".strip()
     return values
 
 
-def _date(header: _Section) -> str:
-    """The day of the survey, unless it took more than one."""
-    start = header.get("startdate", "")
-    return iso_date(start, "%d-%b-%Y") if header.get("enddate", start) == start else ""
+def _stamps(header: _Section, places: Sequence[_Section]) -> list[str | None]:
+    """Each location's time. It has no date if the clock does not account for the survey's days."""
+    start, end = (iso_date(header.get(key, ""), "%d-%b-%Y") for key in ("startdate", "enddate"))
+    clocks = [place.get("testtime", "") for place in places]
+    calendar = Calendar.starting(*start.split("-")) if start else Calendar()
+    stamps = list(map(calendar.stamp, clocks))
+    return stamps if end in ("", start, str(calendar.date)) else list(map(Calendar().stamp, clocks))

@@ -4,13 +4,14 @@ import re
 from dataclasses import replace
 from functools import cache
 
+import numpy as np
 import pandas as pd
 
 from ...errors import InputError
 from ...model.notices import Notices
 from ...model.units import Unit, unit
-from ..cells.times import iso_stamp
 from ..channels import Channel, Recording, Role
+from .calendars import Calendar
 from .fields import (
     COMMENT,
     DROP,
@@ -35,6 +36,8 @@ _OPTIONAL = (Role.LOAD, Role.PRESSURE, Role.ASPHALT_TEMPERATURE)
 # No line of labels has this many cells, so among the drops it is one with a damaged number.
 _FEWEST_DROP_CELLS = 6
 _TITLE_CHARACTERS = 3000
+# A drop's pressure and load agree to within this share.
+_AGREEMENT = 0.2
 
 # For each label in lower case: the unit in its brackets, and the cells after it.
 _Header = dict[str, tuple[str | None, list[str]]]
@@ -44,15 +47,14 @@ def read_primax(text: str, source: str) -> Recording:
     """The drops of a PRIMAX .fwd file."""
     english = bool(re.search(r"ROAD SYSTEM.*English", text[:_TITLE_CHARACTERS], re.IGNORECASE))
     ledger, header, heading = _scan(text, source, english)
-    written = ledger.channels(_fields(heading, english), text)
+    plate, radius = _plate(header, source)
+    metres = plate.unit.to_si(radius) if plate.unit else np.nan
+    fields = _with_unnamed_zero(_fields(heading, english), ledger.usual_drop(), metres)
+    written = ledger.channels(fields, text)
     ledger.check_last_station()
     channels = [_whole_pulse(each, ledger.notices) for each in written if not _is_unused(each)]
-    if "load plate radius" in header:
-        symbol, cells = header["load plate radius"]
-        plate = Field(Role.RADIUS, "radius", stated_unit(symbol, "length"))
-        channels.append(
-            ledger.constant(plate, header_numbers(cells, "the plate radius", source)[0])
-        )
+    if not np.isnan(radius):
+        channels.append(ledger.constant(plate, radius))
     symbol, cells = header.get("radial offset", (None, []))
     offsets = header_numbers(cells, "the radial offsets", source) if symbol else None
     length = stated_unit(symbol, "length")
@@ -62,7 +64,7 @@ def read_primax(text: str, source: str) -> Recording:
 def _scan(text: str, source: str, english: bool) -> tuple[Ledger, _Header, list[str]]:
     """The stations and drops, the other labelled values, and the heading of the drops."""
     ledger, header, heading = Ledger(source), {}, []
-    place, date, in_drops = {}, ["", "", ""], False
+    place, calendar, in_drops = {}, Calendar(), False
     whole_lines = text.count("\n")
     for line, content in enumerate(text.split("\n"), 1):
         cells = content.rstrip().split("\t")
@@ -79,8 +81,8 @@ def _scan(text: str, source: str, english: bool) -> tuple[Ledger, _Header, list[
             ledger.stations.append(dict(place))
             in_drops = False
         elif first.startswith("Sequence") and ledger.stations:
-            if clock := re.search(r"Time: *(\d+):(\d+)", content):
-                ledger.stations[-1][TIME] = iso_stamp(*date, *clock.groups())
+            if clock := re.search(r"Time: *(\d+:\d+)", content):
+                ledger.stations[-1][TIME] = calendar.stamp(clock[1])
         elif first.startswith("Position of Drop"):
             if all(angles := [pattern.search(content) for pattern in _ANGLES]):
                 place.update(position(*(_degrees(angle) for angle in angles if angle)))
@@ -94,10 +96,17 @@ def _scan(text: str, source: str, english: bool) -> tuple[Ledger, _Header, list[
             elif key == "date" and len(parts := re.findall(r"\d+", value)) == 3:
                 day, month, year = parts
                 month_first = (bracket or "").startswith("m")
-                date = [year, day, month] if month_first else [year, month, day]
+                calendar = Calendar.starting(year, *((day, month) if month_first else (month, day)))
             else:
                 header.setdefault(key, (bracket, cells[1:]))
     return ledger, header, heading
+
+
+def _plate(header: _Header, source: str) -> tuple[Field, float]:
+    """The field of the plate's radius, and its value or NaN."""
+    symbol, cells = header.get("load plate radius", (None, [""]))
+    plate = Field(Role.RADIUS, "radius", stated_unit(symbol, "length"))
+    return plate, header_numbers(cells, "the plate radius", source)[0]
 
 
 @cache
@@ -121,6 +130,27 @@ def _fields(heading: list[str], english: bool) -> list[Field | None]:
         return known.get(cell) or Field(Role.OTHER, cell)
 
     return [field(cell) if cell else None for cell in map(str.strip, heading)]
+
+
+def _with_unnamed_zero(
+    fields: list[Field | None], usual: list[str], radius: float
+) -> list[Field | None]:
+    """Some exports put a zero that has no name after the deflections of every drop."""
+    sensors = [place for place, each in enumerate(fields) if each and each.role is Role.DEFLECTION]
+    after = sensors[-1] + 1 if sensors else len(fields)
+    if len(usual) != len(fields) + 1 or number(usual[after]) != 0:
+        return fields
+    widened = [*fields[:after], None, *fields[after:]]
+    # The zero may instead be an unmeasured pressure, in a row with a further value at its end.
+    # Then the load and the air's temperature would stand where the pressure and load should.
+    values = {
+        each.role: each.unit.to_si(number(cell))
+        for each, cell in zip(widened, usual, strict=True)
+        if each and each.unit
+    }
+    on_plate = values.get(Role.PRESSURE, 0) * np.pi * radius**2
+    disagree = on_plate and abs(values.get(Role.LOAD, on_plate) / on_plate - 1) > _AGREEMENT
+    return fields if disagree and values[Role.LOAD] else widened
 
 
 def _is_unused(channel: Channel) -> bool:
