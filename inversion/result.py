@@ -24,7 +24,7 @@ class Result(Analysis):
     @cached_property
     def table(self) -> pd.DataFrame:
         """results.csv: a row for every drop, in the file's order."""
-        return results_table(self)
+        return results_table(self).infer_objects()
 
     @cached_property
     def sections(self) -> pd.DataFrame | None:
@@ -33,7 +33,7 @@ class Result(Analysis):
 
     def tables(self, us: bool = False) -> dict[str, pd.DataFrame]:
         """The "results" and, for a road, the "sections", in US units if `us`."""
-        results = results_table(self, us) if us else self.table
+        results = self._to_write(us)
         sections = sections_table(self, us) if us else self.sections
         return {"results": results} | ({} if sections is None else {"sections": sections})
 
@@ -57,7 +57,13 @@ class Result(Analysis):
             statements = pd.DataFrame({"assumption": [*self.cautions, *self.assumptions()]})
             write_workbook(self.tables(us) | {"assumptions": statements}, path)
         else:
-            write_table(results_table(self, us) if us else self.table, path)
+            write_table(self._to_write(us), path)
+
+    def _to_write(self, us: bool) -> pd.DataFrame:
+        """The table with the user's own numbers as typed, unless a caller has edited `table`."""
+        fresh = results_table(self, us)
+        edited = not us and "table" in vars(self) and not self.table.equals(fresh.infer_objects())
+        return self.table if edited else fresh
 
     def write_report(self, path: PathLike, us: bool = False) -> None:
         """Write the report to `path`, as HTML that needs no network, in US units if `us`."""

@@ -148,7 +148,7 @@ class Survey:
     @property
     def edited(self) -> bool:
         """Whether a caller has changed `table`, which then says other things than the survey."""
-        return "table" in vars(self) and not self.table.equals(self.tidy_table())
+        return "table" in vars(self) and not self.table.equals(self.tidy_table().infer_objects())
 
     @property
     def notes(self) -> tuple[str, ...]:
@@ -158,10 +158,10 @@ class Survey:
     @cached_property
     def table(self) -> pd.DataFrame:
         """The tidy table. Its column `problem`, present only where needed, explains the blanks."""
-        return self.tidy_table()
+        return self.tidy_table().infer_objects()
 
     def tidy_table(self) -> pd.DataFrame:
-        """A fresh copy of `table`."""
+        """A fresh copy of `table` to write, in which the user's own numbers print as typed."""
         columns = self.columns()
         cells = by_heading(columns)
         for column in columns:

@@ -148,11 +148,12 @@ def read(
     reading: dict[str, Any],
 ) -> None:
     """Turn field files into a tidy table, and say what was understood."""
+    from ...datasets.model.survey import Survey
     from ...datasets.output.tables import write_table
     from ...datasets.readers import read_measurements, read_samples
 
     survey = (read_samples if history else read_measurements)(*files, **reading)
-    table = survey.table
+    table = survey.tidy_table() if isinstance(survey, Survey) else survey.table
     rows = "1 row" if len(table) == 1 else f"{len(table):,} rows"
     console.print(f"{survey.source}: {survey.format}, {rows}")
     console.print(f"Columns: {', '.join(table.columns)}")
