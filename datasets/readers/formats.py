@@ -1,11 +1,21 @@
 """Telling formats apart by their content, since three makers all call their files .fwd."""
 
-from ..storage.files import PathLike, decode
+from dataclasses import replace
+
+from ..storage.files import PathLike
+from ..storage.text import decode
 from . import fbg, machines, tables
-from .cells.frames import Table, grid_table
-from .cells.grids import WORKBOOK_SIGNATURES, Grid, load, sheet_grid, text_grid
-from .channels import Recording
+from .cells.bulk import outline
+from .cells.frames import Table, grid_table, text_table
+from .cells.grids import WORKBOOK_SIGNATURES, Grid, load, sheet_grid
+from .channels import Channel, Recording, Role
 from .options import ReadOptions
+
+# Columns that are read as numbers, and not carried along, even if they state no unit.
+_ALWAYS_READ = (
+    *(Role.LOAD, Role.DEFLECTION, Role.POINT_DEFLECTION, Role.STRAIN),
+    *(Role.DROP, Role.LATITUDE, Role.LONGITUDE),
+)
 
 
 def open_file(path: PathLike, options: ReadOptions) -> Recording | fbg.StrainLog:
@@ -14,14 +24,19 @@ def open_file(path: PathLike, options: ReadOptions) -> Recording | fbg.StrainLog
     if recording := machines.read_binary(content, source, options):
         return tables.renamed(recording, options)
     if content.startswith(WORKBOOK_SIGNATURES):
-        return _open_grid(sheet_grid(content, source, options.sheet), options)
+        grid = sheet_grid(content, source, options.sheet)
+        if _is_log(grid, options):
+            return _open_log(grid, options)
+        return open_table(grid_table(grid), options)
 
-    text = decode(content, path).lstrip("\ufeff").rstrip("\x1a\0")
-    text = text.replace("\r\n", "\n").replace("\r", "\n")
+    text = decode(content, path)
     fbg.refuse_spectrum(text, source)
     if recording := machines.read_text(text, source, options):
         return tables.renamed(recording, options)
-    return _open_grid(text_grid(text, source), options)
+    cells = outline(text, source)
+    if _is_log(cells.ends, options):
+        return _open_log(cells.whole(), options)
+    return open_table(text_table(cells, lambda ends: _measured(ends, options)), options)
 
 
 def open_table(table: Table, options: ReadOptions) -> Recording | fbg.StrainLog:
@@ -30,12 +45,32 @@ def open_table(table: Table, options: ReadOptions) -> Recording | fbg.StrainLog:
     if fbg.holds_strains(recording, options):
         return fbg.read_strains(recording, options)
     if tables.holds_traces(recording):
-        return tables.drops_of_traces(table, recording, options)
-    return recording
+        recording = tables.drops_of_traces(table, recording, options)
+    return replace(recording, channels=[_as_typed(each, table) for each in recording.channels])
 
 
-def _open_grid(grid: Grid, options: ReadOptions) -> Recording | fbg.StrainLog:
+def _is_log(grid: Grid, options: ReadOptions) -> bool:
     # Stations and loads can look like wavelengths, so what the headings say comes first.
-    if fbg.holds_wavelengths(grid, options) and not tables.names_a_survey(grid, options):
-        return fbg.strains_from_wavelengths(fbg.read_wavelengths(grid), options)
-    return open_table(grid_table(grid), options)
+    return fbg.holds_wavelengths(grid, options) and not tables.names_a_survey(grid, options)
+
+
+def _open_log(grid: Grid, options: ReadOptions) -> fbg.StrainLog:
+    return fbg.strains_from_wavelengths(fbg.read_wavelengths(grid), options)
+
+
+def _measured(table: Table, options: ReadOptions) -> list[str]:
+    """The columns that are read as numbers, so that it does not matter how they are spelt."""
+    channels = tables.recording_of(table, options).channels
+    return [channel.name for channel in channels if not _keeps_spelling(channel)]
+
+
+def _keeps_spelling(channel: Channel) -> bool:
+    """Whether it is a label, or may be carried along unread."""
+    unitless = channel.unit is None and channel.role not in _ALWAYS_READ
+    return unitless or channel.role in (Role.OTHER, Role.PRESSURE)
+
+
+def _as_typed(channel: Channel, table: Table) -> Channel:
+    if channel.name not in table.spellings or not _keeps_spelling(channel):
+        return channel
+    return replace(channel, values=table.as_typed(channel.name).reindex(channel.values.index))

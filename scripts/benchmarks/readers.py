@@ -28,17 +28,13 @@ def run() -> list[Timing]:
         table, f25, log, output = (
             Path(scratch, name) for name in ("a.csv", "a.f25", "log", "b.csv")
         )
-        write_table(survey, table)
+        noted = survey.assign(lane="NB", remark=random.choice(["", "patch, old", "crack"], DROPS))
         f25.write_text(_f25(basins))
         log.write_text(_log(random))
         return [
-            Timing(
-                f"Read {DROPS:,} drops from CSV",
-                cpu_seconds(lambda: read_measurements(table), repeats=2),
-                "pandas.read_csv",
-                cpu_seconds(lambda: pd.read_csv(table)),
-                "pandas only parses a clean file",
-            ),
+            _csv("CSV", survey, table),
+            _csv("CSV with text and CRLF", noted, table, ending="\r\n"),
+            _csv("CSV with semicolons and a title", survey, table, "Road 5\n", ";", ","),
             Timing(
                 f"Read {DROPS:,} drops from F25", cpu_seconds(lambda: read_measurements(f25), 2)
             ),
@@ -53,6 +49,28 @@ def run() -> list[Timing]:
                 cpu_seconds(lambda: results.to_csv(output, index=False), repeats=1, warm_up=False),
             ),
         ]
+
+
+def _csv(
+    kind: str,
+    survey: pd.DataFrame,
+    path: Path,
+    title: str = "",
+    separator: str = ",",
+    mark: str = ".",
+    ending: str = "\n",
+) -> Timing:
+    text = survey.to_csv(index=False, sep=separator, decimal=mark, lineterminator=ending)
+    path.write_text(title + text, newline="")
+    return Timing(
+        f"Read {DROPS:,} drops from {kind}",
+        cpu_seconds(lambda: read_measurements(path)),
+        "pandas.read_csv",
+        cpu_seconds(
+            lambda: pd.read_csv(path, sep=separator, decimal=mark, skiprows=int(bool(title)))
+        ),
+        "pandas is told the layout, and only parses",
+    )
 
 
 def _f25(basins: np.ndarray) -> str:

@@ -1,11 +1,10 @@
 """Tables in CSV and Excel files, read as people save them."""
 
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from itertools import zip_longest
 from statistics import median_high
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -13,45 +12,74 @@ import pandas as pd
 from ...errors import InputError
 from ...model.units import Unit, lookup_unit
 from ...storage.files import PathLike
-from .grids import SAMPLE_ROWS, Grid, read_grid
-from .numerals import (
-    first_ambiguous,
-    is_number,
-    looks_cut,
-    marked_cut_off,
-    parse_numbers,
-    proven_marks,
-)
+from ...storage.text import decode
+from .bodies import body_rows, mark_cut_cell, unit_cells
+from .bulk import Outline, outline
+from .grids import SAMPLE_ROWS, WORKBOOK_SIGNATURES, Grid, load, sheet_grid, sheet_text
+from .headings import BRACKETS
+from .numerals import first_ambiguous, is_number, parse_numbers, proven_marks
+from .spellings import Spellings
 
 # Text that a spreadsheet would run as a formula is written to CSV behind an apostrophe.
 FORMULA = re.compile(r"'*[=+\-@\t\r]")
-# Leading zeros, or more digits than a float holds, make an identifier.
-_IDENTIFIER = re.compile(r"\n(?:0\d+|\d{16,})\n")
-# A column is text if one of this many first cells is, which saves parsing the rest.
-_TRIAL_CELLS = 20
-# Floats are whole up to here.
-_LARGEST_INTEGER = 1e15
 # The header follows a line of the title within this many rows.
 _TITLE_ROWS = 20
 
 
 @dataclass(frozen=True)
 class Table:
-    """A `frame` from `source`. `cut_off` names the column whose last cell has lost digits."""
+    """A `frame` from `source`. `cut_off` names the column whose last cell has lost digits.
+
+    From a file, it also has each column's `spellings`, and a number's `usual_spelling`.
+    """
 
     frame: pd.DataFrame
     source: str
     cut_off: str | None = None
+    spellings: Mapping[str, Spellings] = field(default_factory=dict)
+    usual_spelling: Callable[[float], str] = "{:.14g}".format
+
+    def as_typed(self, name: str) -> pd.Series:
+        """A column whose numbers print as they were typed, so that 1.10 is not written as 1.1."""
+        column = self.frame[name]
+        if name not in self.spellings or not pd.api.types.is_numeric_dtype(column):
+            return column
+        cells = self.spellings[name].as_typed(column.to_numpy(), self.usual_spelling)
+        typed = pd.Series(cells, column.index, cells.dtype, name)
+        typed.attrs = column.attrs
+        return typed
 
 
-def read_table(path: PathLike, sheet: str | None = None) -> pd.DataFrame:
+@dataclass(frozen=True)
+class _Cells:
+    """The text of each of the `columns`, each row's line, and the column that is `cut` off.
+
+    For a column whose place is in `numbers`, that has every row, and the text is only a sample.
+    """
+
+    columns: list[np.ndarray]
+    lines: np.ndarray
+    cut: int | None
+    numbers: Mapping[int, np.ndarray] = field(default_factory=dict)
+
+
+def read_table(path: PathLike, sheet: str | None = None, *, as_typed: bool = False) -> pd.DataFrame:
     """The table in a CSV, TSV or Excel file, which may be gzipped. Its index is the line number.
 
-    A column of numbers and blanks is numeric. Any other keeps its text, and `to_numbers` reads
-    what it can of it. Units on a row of their own join the names, as in `Load (kN)`. A number
-    that was cut off or pushed out of its column is kept as text that says so.
+    A column of numbers and blanks is numeric, unless it holds labels such as 007, or both 1.1 and
+    1.10. Any other keeps its text, and `to_numbers` reads what it can of it. Units on a row of
+    their own join the names, as in `Load (kN)`. A number that was cut off or pushed out of its
+    column is kept as text that says so. With `as_typed`, numbers print as they were typed.
     """
-    return grid_table(read_grid(path, sheet)).frame
+    content, source = load(path), str(path)
+    if content.startswith(WORKBOOK_SIGNATURES):
+        table = grid_table(sheet_grid(content, source, sheet))
+    else:
+        table = text_table(outline(decode(content, path), source))
+    if as_typed:
+        for name in table.spellings:
+            table.frame[name] = table.as_typed(name)
+    return table.frame
 
 
 def to_numbers(column: pd.Series) -> tuple[np.ndarray, np.ndarray]:
@@ -59,17 +87,21 @@ def to_numbers(column: pd.Series) -> tuple[np.ndarray, np.ndarray]:
     if pd.api.types.is_numeric_dtype(column):
         values = column.to_numpy(float, na_value=np.nan)
         return np.where(np.isinf(values), np.nan, values), np.isinf(values)
-    cells = [str(cell).strip() for cell in column.to_numpy(object, na_value="")]
+    rows, distinct = pd.factorize(column.to_numpy(object, na_value=""))
+    # A float needs no decimal mark to be settled, however it prints.
+    cells = [sheet_text(float(c)) if isinstance(c, float) else str(c).strip() for c in distinct]
     lines, usual = "\n".join(cells), column.attrs.get("usual_decimal", ".")
     mark = _decimal_mark(lines, proven_marks(lines), column.attrs.get("decimal"), usual)
     if mark is None:
         cell = first_ambiguous(lines, usual) or ""
+        line = column.index[np.argmax(rows == cells.index(cell))]
         raise InputError(
-            f"{column.attrs.get('source', 'table')}, line {column.index[cells.index(cell)]}: "
+            f"{column.attrs.get('source', 'table')}, line {line}: "
             f'"{cell}" in column {column.name} could have a decimal mark or a thousands separator. '
             "Save the file without thousands separators, or with another number of decimals."
         )
-    return parse_numbers(cells, mark)
+    values, unreadable = parse_numbers(cells, mark)
+    return values[rows], unreadable[rows]
 
 
 def without_unit(column: pd.Series, found: Unit | None) -> pd.Series:
@@ -80,54 +112,38 @@ def without_unit(column: pd.Series, found: Unit | None) -> pd.Series:
     return column.replace(rf"(?i)(?<=\d) *(?:{symbols})$", "", regex=True)
 
 
+def text_table(
+    text: Outline, measured: Callable[[Table], Collection[str]] = lambda ends: ()
+) -> Table:
+    """The table in a text file. The middle of a long and regular one is split by pandas.
+
+    From the table of the file's ends, `measured` names the columns whose spelling is of no
+    interest. They are read much faster.
+    """
+    if not text.middle:
+        return grid_table(text.ends)
+    grid = text.ends
+    heading, start = _heading(grid)
+    names, cells = _names(grid, heading), _cells(grid, heading, start)
+    ends = _table(grid, names, cells)
+    mark = ends.frame.attrs["decimal"] or ends.frame.attrs["usual_decimal"]
+    numeric = [
+        names.index(name)
+        for name in measured(ends)
+        if names.count(name) == 1 and pd.api.types.is_numeric_dtype(ends.frame[name])
+    ]
+    middle = text.middle_columns(heading, numeric, mark)
+    if middle is not None:
+        table = _table(grid, names, _spliced(cells, ends, names, middle, text.middle_lines))
+        if table.frame.attrs["decimal"] in (ends.frame.attrs["decimal"], mark):
+            return table
+    return grid_table(text.whole())
+
+
 def grid_table(grid: Grid) -> Table:
     """The table in `grid`, below whatever title it has. See `read_table`."""
-    start = find_header(grid.rows)
-    if start is None:
-        raise InputError(
-            f"{grid.source}, line {grid.lines[0]}: the columns have no names. Add a header row."
-        )
-    heading = grid.rows[start : start + 2]
-    heading = heading if is_units(heading[-1]) else heading[:1]
-    names = [" ".join(cell.split()) for cell in heading[0]]
-    names[0] = names[0].removeprefix("# ")
-    for index, cell in enumerate(heading[1][: len(names)] if heading[1:] else ()):
-        symbol = cell.strip(" ()[]-")
-        if symbol and not names[index].lower().endswith(f"_{symbol.lower()}"):
-            names[index] += f" ({symbol})"
-    rows, lines = _body(grid, start + len(heading), heading)
-    if not rows:
-        raise InputError(f"{grid.source}: there are no rows below the header. Export it again.")
-    ends_in_row = grid.open_ended and lines[-1] == grid.lines[-1]
-    cut_cell = _mark_cut_cell(rows, len(names)) if ends_in_row else None
-
-    columns = list(zip_longest(*rows, fillvalue=""))
-    columns += [("",) * len(rows)] * (len(names) - len(columns))
-    texts = ["\n".join(cells) for cells in columns]
-    for index, text in enumerate(texts):
-        if " " in text or "\u00a0" in text or "\t" in text:
-            columns[index] = tuple(cell.strip() for cell in columns[index])
-            texts[index] = "\n".join(columns[index])
-        if grid.separator and "'" in text:
-            columns[index] = tuple(map(_unguard, columns[index]))
-    marks = [proven_marks(text) for text in texts]
-    in_file = set().union(*marks)
-    decimal = in_file.pop() if len(in_file) == 1 else None
-    usual = "," if grid.separator == ";" else "."
-
-    data: dict[str, Any] = {}
-    cut_off = None
-    for index, (name, cells, text) in enumerate(zip(names, columns, texts, strict=True)):
-        if name or text.strip():
-            name = (_unguard(name) if grid.separator else name) or f"column {index + 1}"
-            while name in data:
-                name += " (again)"
-            data[name] = _typed(cells, text, _decimal_mark(text, marks[index], decimal, usual))
-            if index == cut_cell:
-                cut_off = name
-    table = pd.DataFrame(data, index=pd.Index(lines, name="line"))
-    table.attrs.update(source=grid.source, decimal=decimal, usual_decimal=usual)
-    return Table(table, grid.source, cut_off)
+    heading, start = _heading(grid)
+    return _table(grid, _names(grid, heading), _cells(grid, heading, start))
 
 
 def header_names(grid: Grid) -> list[str]:
@@ -169,45 +185,96 @@ def is_units(row: Sequence[str]) -> bool:
     return 2 * known > len(cells) and not any(map(is_number, cells))
 
 
-def _body(grid: Grid, start: int, heading: list[list[str]]) -> tuple[list[list[str]], list[int]]:
-    """The rows of data and their lines, without repeated headings and lines of remarks."""
-    width = len(heading[0])
-    rows, lines = [], []
-    for row, line in zip(grid.rows[start:], grid.lines[start:], strict=True):
-        if row in heading or (width > 2 and not any(row[1:3]) and _is_remark(row)):
-            continue
-        if len(row) > width:
-            extra = [cell for cell in row[width:] if cell.strip()]
-            row = row[:width]
-            if extra and is_number(extra[-1].strip()):
-                row = [_marked_misaligned(cell) for cell in row]
-            elif extra and not is_number(row[-1].strip()):
-                row[-1] = f"{grid.separator} ".join([row[-1], *extra])
-        rows.append(row)
-        lines.append(line)
-    return rows, lines
+def _heading(grid: Grid) -> tuple[list[list[str]], int]:
+    """The row of names with any row of units, and the index of the row below them."""
+    start = find_header(grid.rows)
+    if start is None:
+        raise InputError(
+            f"{grid.source}, line {grid.lines[0]}: the columns have no names. Add a header row."
+        )
+    heading = grid.rows[start : start + 2]
+    heading = heading if is_units(heading[-1]) else heading[:1]
+    return heading, start + len(heading)
 
 
-def _marked_misaligned(cell: str) -> str:
-    """A number that may belong to another column, as text that says so."""
-    return f"{cell} (in a row with too many cells)" if is_number(cell.strip()) else cell
+def _bare_names(grid: Grid, header: list[str]) -> list[str]:
+    names: list[str] = []
+    for cell in header:
+        if grid.layout and names and BRACKETS.fullmatch(cell):
+            names[-1] += f" {cell}"  # the space in `Load (kN)` separates no columns
+        else:
+            names.append(" ".join(cell.split()))
+    return names
 
 
-def _mark_cut_cell(rows: list[list[str]], width: int) -> int | None:
-    """The place in its row of the file's last cell, if that has lost digits."""
-    *above, last = rows[-SAMPLE_ROWS:]
-    place, cell = len(last) - 1, last[-1].strip()
-    short_row = len(last) < min(map(len, above), default=width)
-    begins_number = cell in ("", "-") or is_number(cell)
-    earlier = [row[place] for row in above if len(row) > place]
-    if not ((short_row and begins_number) or looks_cut(cell, earlier)):
-        return None
-    rows[-1] = [*last[:-1], marked_cut_off(cell)]
-    return place
+def _names(grid: Grid, heading: list[list[str]]) -> list[str]:
+    """Each column's name, with its unit."""
+    names = _bare_names(grid, heading[0])
+    units = unit_cells(grid, heading, names)
+    names[0] = names[0].removeprefix("# ")
+    for index, cell in enumerate(units):
+        symbol = cell.strip(" ()[]-")
+        if symbol and not names[index].lower().endswith(f"_{symbol.lower()}"):
+            names[index] += f" ({symbol})"
+    return list(map(_unguard, names)) if grid.separator else names
 
 
-def _is_remark(row: Sequence[str]) -> bool:
-    return not any(row[1:]) and (row[0].startswith(("#", "```")) or " " in row[0].strip())
+def _cells(grid: Grid, heading: list[list[str]], start: int) -> _Cells:
+    names = _bare_names(grid, heading[0])
+    rows, lines = body_rows(grid, start, heading, names)
+    if not rows:
+        raise InputError(f"{grid.source}: there are no rows below the header. Export it again.")
+    ends_in_row = grid.open_ended and lines[-1] == grid.lines[-1]
+    cut = mark_cut_cell(rows, len(names)) if ends_in_row else None
+    columns = list(zip_longest(*rows, fillvalue=""))
+    columns += [("",) * len(rows)] * (len(names) - len(columns))
+    return _Cells([np.array(cells, object) for cells in columns], np.array(lines), cut)
+
+
+def _spliced(
+    cells: _Cells, ends: Table, names: list[str], middle: list[np.ndarray], lines: np.ndarray
+) -> _Cells:
+    """The `cells` of a file's `ends`, with the columns and `lines` of its `middle` between."""
+    above = int(np.searchsorted(cells.lines, lines[0]))
+
+    def around(outer: np.ndarray, inner: np.ndarray) -> np.ndarray:
+        return np.concatenate([outer[:above], inner, outer[above:]])
+
+    columns, numbers = list(cells.columns), {}
+    for place, inner in enumerate(middle):
+        if inner.dtype == object:
+            columns[place] = around(columns[place], inner)
+        else:
+            numbers[place] = around(ends.frame[names[place]].to_numpy(), inner)
+    return _Cells(columns, around(cells.lines, lines), cells.cut, numbers)
+
+
+def _table(grid: Grid, names: list[str], cells: _Cells) -> Table:
+    """The table of these `cells`, which are numbers wherever they plainly are."""
+    spelt = [Spellings.of(column) for column in cells.columns]
+    spelt = list(map(_unguarded, spelt)) if grid.separator else spelt
+    marks = [proven_marks(column.lines) for column in spelt]
+    in_file = set().union(*marks)
+    decimal = in_file.pop() if len(in_file) == 1 else None
+    usual = "," if grid.separator == ";" else "."
+
+    values, spellings, cut_off = {}, {}, None
+    for index, (name, column) in enumerate(zip(names, spelt, strict=True)):
+        if name or any(column.distinct):
+            name = name or f"column {index + 1}"
+            while name in values:
+                name += " (again)"
+            if index in cells.numbers:
+                values[name] = cells.numbers[index]
+            else:
+                mark = _decimal_mark(column.lines, marks[index], decimal, usual)
+                values[name], spellings[name] = column.values(mark), column
+            if index == cells.cut:
+                cut_off = name
+    frame = pd.DataFrame(values, index=pd.Index(cells.lines, name="line"), copy=False)
+    frame.attrs.update(source=grid.source, decimal=decimal, usual_decimal=usual)
+    table = Table(frame, grid.source, cut_off, spellings)
+    return table if grid.separator else replace(table, usual_spelling=sheet_text)
 
 
 def _decimal_mark(lines: str, proven: set[str], in_file: str | None, usual: str) -> str | None:
@@ -217,15 +284,10 @@ def _decimal_mark(lines: str, proven: set[str], in_file: str | None, usual: str)
     return in_file or (None if first_ambiguous(lines, usual) else usual)
 
 
-def _typed(cells: Sequence[str], lines: str, mark: str | None) -> Any:
-    """A column as integers, floats or text."""
-    if mark and not parse_numbers(cells[:_TRIAL_CELLS], mark)[1].any():
-        values, unreadable = parse_numbers(cells, mark)
-        if not unreadable.any() and not _IDENTIFIER.search(f"\n{lines}\n"):
-            whole = mark not in lines and (values == np.round(values)).all()
-            exact = whole and np.abs(values).max() < _LARGEST_INTEGER
-            return values.astype(np.int64) if exact else values
-    return [cell or None for cell in cells]
+def _unguarded(column: Spellings) -> Spellings:
+    if "'" not in column.lines:
+        return column
+    return Spellings(list(map(_unguard, column.distinct)), column.rows)
 
 
 def _unguard(cell: str) -> str:

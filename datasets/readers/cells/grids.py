@@ -6,11 +6,13 @@ import io
 import re
 import zipfile
 import zlib
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from ...errors import InputError, option, suggest
-from ...storage.files import PathLike, decode, read_bytes
+from ...storage.files import PathLike, read_bytes
+from ...storage.text import decode
 from .numerals import is_number
 
 LIMIT_MB = 200
@@ -28,7 +30,8 @@ class Grid:
     """The rows of a file that hold anything, each with its number in `lines`.
 
     `separator` is empty for a worksheet. `open_ended` says that no line break ends the text,
-    so that it may have been cut off.
+    so that it may have been cut off. Where spaces separate the cells, `layout` has the text of
+    every line.
     """
 
     rows: list[list[str]]
@@ -36,6 +39,7 @@ class Grid:
     source: str
     separator: str = ""
     open_ended: bool = False
+    layout: Sequence[str] = ()
 
 
 def load(path: PathLike) -> bytes:
@@ -72,7 +76,6 @@ def read_grid(path: PathLike, sheet: str | None = None) -> Grid:
 
 def text_grid(text: str, source: str) -> Grid:
     """The cells of `text`, split at whichever separator it uses."""
-    text = text.lstrip("\ufeff").rstrip("\x1a\0")
     separator = _find_separator(text)
     reader = _split(text, separator)
     rows, lines, line = [], [], 1
@@ -88,7 +91,8 @@ def text_grid(text: str, source: str) -> Grid:
         raise InputError(
             f"{source}, line {line}: a quotation mark is not closed ({error}). Close or remove it."
         ) from error
-    return _checked(Grid(rows, lines, source, separator, not text.endswith(("\n", "\r"))))
+    layout = text.split("\n") if separator == " " else ()
+    return _checked(Grid(rows, lines, source, separator, not text.endswith("\n"), layout))
 
 
 def sheet_grid(content: bytes, source: str, sheet: str | None) -> Grid:
@@ -114,7 +118,7 @@ def sheet_grid(content: bytes, source: str, sheet: str | None) -> Grid:
             f"{source}: this is not a readable workbook ({error}). Save it again as .xlsx or CSV."
         ) from error
     numbers = {
-        name: sum(is_number(_as_text(cell)) for row in rows[:SAMPLE_ROWS] for cell in row)
+        name: sum(is_number(sheet_text(cell)) for row in rows[:SAMPLE_ROWS] for cell in row)
         for name, rows in cells.items()
     }
     fewest = _COVER_SHARE * max(numbers.values())
@@ -124,12 +128,13 @@ def sheet_grid(content: bytes, source: str, sheet: str | None) -> Grid:
             f"{source}: several sheets hold data ({', '.join(tables)}). "
             f"Choose one with {option('sheet')}."
         )
-    rows = ([_as_text(cell) for cell in row] for row in cells[tables[0]])
+    rows = ([sheet_text(cell) for cell in row] for row in cells[tables[0]])
     filled = {line: row for line, row in enumerate(rows, 1) if "".join(row).strip()}
     return _checked(Grid(list(filled.values()), list(filled), source))
 
 
-def _as_text(cell: Any) -> str:
+def sheet_text(cell: Any) -> str:
+    """A worksheet's cell as text."""
     if not isinstance(cell, float):
         return str(cell)
     text = repr(cell).removesuffix(".0")
@@ -139,7 +144,7 @@ def _as_text(cell: Any) -> str:
 
 def _split(text: str, separator: str) -> Any:
     if separator == " ":
-        text = re.sub(r"(?m)^ +| +(?=\r?$)", "", text)
+        text = re.sub(r"(?m)^ +| +$", "", text)
     return csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True)
 
 

@@ -12,7 +12,7 @@ COMPARED_CELLS = 200
 # A whole number is cut off if those above are all this many times as large.
 _SHORTFALL = 4
 # No measurement is this large, and arithmetic on one would overflow.
-_LARGEST = 1e100
+LARGEST = 1e100
 _SPACES = " '’\u00a0\u202f\u2009"
 
 
@@ -62,29 +62,45 @@ def parse_numbers(cells: Sequence[str], mark: str = ".") -> tuple[np.ndarray, np
         plain = cells if mark == "." else lines.replace(",", ".").split("\n")
         try:
             values = np.array([cell or "nan" for cell in plain] if "" in plain else plain, float)
-            if len(values) == len(cells) and not (np.abs(values) > _LARGEST).any():
+            if len(values) == len(cells) and not (np.abs(values) > LARGEST).any():
                 return values, np.zeros(len(cells), bool)
         except ValueError:
             pass  # some cell needs a closer look
     known = {cell: _parse(cell.strip(), mark) for cell in set(cells)}
     values = np.array([known[cell] for cell in cells], float)
-    unreadable = np.abs(values) > _LARGEST
+    unreadable = np.abs(values) > LARGEST
     return np.where(unreadable, np.nan, values), unreadable
 
 
-def looks_cut(last: str, earlier: Sequence[str]) -> bool:
-    """Whether the final cell of a file has lost digits, to judge by the cells above it."""
+def looks_cut(last: str, earlier: Sequence[str], padded_to: int | None = None) -> bool:
+    """Whether the final cell of a file has lost digits, to judge by the cells above it.
+
+    A machine writes every decimal. A spreadsheet may drop a final zero, so for a table give the
+    number of decimals that it is seen to be `padded_to`.
+
+    >>> looks_cut("50.3", ["49.73", "50.72"]), looks_cut("50.3", ["49.73", "50.72"], padded_to=1)
+    (True, False)
+    """
     above, last = earlier[-COMPARED_CELLS:], last.strip()
     earlier = [cell.strip() for cell in above if is_number(cell.strip())]
     if last in ("", "-"):
         return len(earlier) == len(above) > 1
     if len(earlier) < 2 or not is_number(last):
         return False
-    if decimals := min(map(_decimals, earlier)):
-        return _decimals(last) < decimals
-    # Without fixed decimals, only a value well short of all the others gives itself away.
+    lost = min(map(_decimals, earlier)) - _decimals(last)
+    dropped_zero = lost == 1 and padded_to is not None and _decimals(last) >= padded_to
+    if (lost > 0 and not dropped_zero) or (last[-1] in ".," and earlier[-1][-1] not in ".,"):
+        return True
+    # Otherwise only a value well short of all the others gives itself away.
     values = np.abs(parse_numbers([*earlier, last])[0])
     return not _decimals(last) and bool(_SHORTFALL * values[-1] < values[:-1].min())
+
+
+def padding(cells: Sequence[str]) -> int:
+    """The decimals that every number in a column has, if a final zero shows them to be fixed."""
+    numbers = [cell.strip() for cell in cells if is_number(cell.strip())]
+    decimals = set(map(_decimals, numbers))
+    return decimals.pop() if len(decimals) == 1 and any(n[-1] == "0" for n in numbers) else 0
 
 
 def marked_cut_off(cell: str) -> str:
@@ -99,6 +115,8 @@ def _decimals(cell: str) -> int:
 
 def _parse(cell: str, mark: str) -> float:
     """A cell's value: NaN if it is blank, and infinite if it is not a number."""
+    if ":" in cell:  # a column of times is often tried, and is long
+        return np.inf
     for candidate in (mark, "," if mark == "." else "."):
         if _NUMBER[candidate].fullmatch(cell):
             return float(cell.translate(_TO_PYTHON[candidate]))
