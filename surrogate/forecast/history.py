@@ -144,7 +144,8 @@ def read_history(
 
 
 def _load(table: Table, role: str) -> pd.DataFrame:
-    frame = read_table(table) if isinstance(table, str | os.PathLike) else table.rename(columns=str)
+    is_path = isinstance(table, str | os.PathLike)
+    frame = read_table(table, as_typed=True) if is_path else table.rename(columns=str)
     source = frame.attrs.setdefault("source", f"The {role}")
     if not 0 < len(frame) <= MAX_ROWS:
         raise InputError(f"{source}: it has {len(frame):,} rows. Give from 1 to {MAX_ROWS:,}.")
@@ -323,9 +324,7 @@ def _numbers(frame: pd.DataFrame, name: str, notices: Notices) -> pd.Series:
 
 def _labels(column: pd.Series) -> pd.Series:
     """Cells as text, in which 7 and 7.0 agree, and a blank is missing."""
-    text = column.astype(str).str.strip()
-    if pd.api.types.is_float_dtype(column):
-        text = text.str.removesuffix(".0")
+    text = column.astype(str).str.strip().str.replace(r"^(-?\d+)\.0$", r"\1", regex=True)
     return text.where(column.notna() & (text != ""))
 
 
