@@ -153,6 +153,22 @@ def pddx():
     return "\n".join(lines) + "\n"
 
 
+def kuab():
+    lines = [
+        "IKUAB FWD FILE    : synthetic.fwd",
+        "IDate Created     : 03-05-2024",
+        "IPlate Radius     : 15.0 (cm)",
+        f"ISensor Distance  : {joined(np.array(OFFSETS_MM) / 10, '.1f', ' ')} (cm)",
+        "JDistance Imp Load D0 D1 D2 D3 Air Pave Latitude Longitude Time",
+        "J m Num kN µm µm µm µm °C °C",
+    ]
+    for index, station in enumerate(STATIONS):
+        for number, load, basin in drops(index):
+            values = joined([load, *basin, 15, 20], ".1f", " ")
+            lines.append(f"D {station:g} {number} {values} 5206.0000 -0412.0000 09:{index:02}")
+    return "\n".join(lines) + "\n"
+
+
 def heavydyn(change=lambda project: None):
     points, members = [], {}
     for index, station in enumerate(STATIONS):
@@ -197,6 +213,7 @@ SURVEYS = {
     "jils-histories": (jils_histories().encode(), JILS_OPTIONS),
     "primax": (primax().encode(), {}),
     "pddx": (pddx().encode(), {}),
+    "kuab": (kuab().encode(), {}),
     "heavydyn": (heavydyn(), {}),
     "table": (table().encode(), {}),
 }

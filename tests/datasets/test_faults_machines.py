@@ -62,6 +62,12 @@ def test_the_date_advances_at_midnight(read, text, options):
     assert table["time"].tolist() == ["2024-05-03 23:58"] * 2 + ["2024-05-04 00:02"] * 2
 
 
+def test_padding_that_is_not_a_plain_space_loses_nothing(read):
+    text = samples.jils_peaks().replace("Time: ", "Time:\u00a0").replace("59.0", "59.0\0")
+    row = read(text, **JILS_OPTIONS).table.loc[0]
+    assert (row["time"], row["air_temp_c"]) == ("2024-05-03 09:00", 15)
+
+
 def test_a_clock_that_is_put_back_an_hour_keeps_its_date(read):
     assert read(samples.primax().replace("09:01", "08:01")).table["time"][3] == "2024-05-03 08:01"
 

@@ -52,6 +52,8 @@ def read_text(text: str, source: str, options: ReadOptions) -> Recording | None:
             raise InputError(f"{source}: this is {advice}.")
     for marker, reader in _READERS.items():
         if re.search(marker, text[:_READER_REACH], flags):
+            # Other software pads fields with these in place of spaces.
+            text = text.replace("\u00a0", " ").replace("\0", " ")
             return _whole(reader(text, source), text, options)
     return None
 
