@@ -23,7 +23,8 @@ YEAR_FROM_NAME = Code("year from the file's name", Severity.CAUTION)
 
 def load_table(table: Table, role: str) -> pd.DataFrame:
     """A file or a DataFrame, whose `attrs["source"]` is its name, or else its `role`."""
-    frame = read_table(table) if isinstance(table, str | os.PathLike) else table.rename(columns=str)
+    is_path = isinstance(table, str | os.PathLike)
+    frame = read_table(table, as_typed=True) if is_path else table.rename(columns=str)
     source = frame.attrs.setdefault("source", f"The {role}")
     if not 0 < len(frame) <= MAX_ROWS:
         raise InputError(f"{source}: it has {len(frame):,} rows. Give from 1 to {MAX_ROWS:,}.")
@@ -86,8 +87,8 @@ def numbers_in(frame: pd.DataFrame, name: str, notices: Notices) -> pd.Series:
     if unreadable.any():
         notices.add(
             NOT_A_NUMBER,
-            f'{lines_of(frame, unreadable)}: "{frame[name][unreadable].iloc[0]}" in {name} is not a '
-            "number, and is treated as empty. Correct it or clear it.",
+            f'{lines_of(frame, unreadable)}: "{frame[name][unreadable].iloc[0]}" in {name} is not '
+            "a number, and is treated as empty. Correct it or clear it.",
             subject=name,
         )
     return pd.Series(values, frame.index)
@@ -95,9 +96,7 @@ def numbers_in(frame: pd.DataFrame, name: str, notices: Notices) -> pd.Series:
 
 def labels_in(column: pd.Series) -> pd.Series:
     """Cells as text, in which 7 and 7.0 agree, and a blank is missing."""
-    text = column.astype(str).str.strip()
-    if pd.api.types.is_float_dtype(column):
-        text = text.str.removesuffix(".0")
+    text = column.astype(str).str.strip().str.replace(r"^(-?\d+)\.0$", r"\1", regex=True)
     return text.where(column.notna() & (text != ""))
 
 
