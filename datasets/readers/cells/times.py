@@ -64,6 +64,13 @@ def clock_seconds(cells: Sequence[str], *, short_is_hours: bool) -> np.ndarray:
     return np.array(seconds, float)[codes]
 
 
+def possible_dates(cells: Sequence[str]) -> np.ndarray:
+    """Each cell's date or NaT, as (cell, order): with the day first, and with the month first."""
+    rows, text = pd.factorize(_split_free_text(np.array(cells, object))[1])
+    orders = [_parsed(text, (*order, *_PLAIN_DATES)) for order in (_DAY_FIRST, _MONTH_FIRST)]
+    return np.column_stack([np.append(dates, _NO_DATE)[rows] for dates in orders])
+
+
 def iso_stamp(*fields: str) -> str | None:
     """ISO text from a year, month, day, hour and minute, and perhaps seconds."""
     try:
