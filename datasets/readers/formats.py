@@ -8,7 +8,7 @@ from .channels import Recording
 from .options import ReadOptions
 
 
-def open_file(path: PathLike, options: ReadOptions) -> Recording | fbg.StrainLog:
+def open_file(path: PathLike, options: ReadOptions) -> Recording | fbg.Log:
     """The drops or load events in a file, or the samples of an FBG log."""
     content, source = load(path), str(path)
     if recording := machines.read_binary(content, source, options):
@@ -21,10 +21,10 @@ def open_file(path: PathLike, options: ReadOptions) -> Recording | fbg.StrainLog
     fbg.refuse_spectrum(text, source)
     if recording := machines.read_text(text, source, options):
         return tables.renamed(recording, options)
-    return _open_grid(text_grid(text, source), options)
+    return _open_grid(text_grid(fbg.with_plain_status(text), source), options)
 
 
-def open_table(table: Table, options: ReadOptions) -> Recording | fbg.StrainLog:
+def open_table(table: Table, options: ReadOptions) -> Recording | fbg.Log:
     """The same for a table, whose rows may be drops, or samples of traces or of strains."""
     recording = tables.recording_of(table, options)
     if fbg.holds_strains(recording, options):
@@ -34,8 +34,10 @@ def open_table(table: Table, options: ReadOptions) -> Recording | fbg.StrainLog:
     return recording
 
 
-def _open_grid(grid: Grid, options: ReadOptions) -> Recording | fbg.StrainLog:
+def _open_grid(grid: Grid, options: ReadOptions) -> Recording | fbg.Log:
     # Stations and loads can look like wavelengths, so what the headings say comes first.
-    if fbg.holds_wavelengths(grid, options) and not tables.names_a_survey(grid, options):
-        return fbg.strains_from_wavelengths(fbg.read_wavelengths(grid), options)
+    if fbg.holds_wavelengths(grid, options) and (
+        fbg.lacks_header(grid) or not tables.names_a_survey(grid, options)
+    ):
+        return fbg.read_peaks(grid, options)
     return open_table(grid_table(grid), options)
