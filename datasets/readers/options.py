@@ -17,6 +17,8 @@ _DIMENSIONS = {
     "time_unit": ("time",),
     "strain_unit": ("strain",),
 }
+# Per °C. Even a grating in a polymer shifts by less, so more is in some other unit.
+_MOST_THERMAL_SENSITIVITY = 1e-3
 
 
 @dataclass(frozen=True)
@@ -53,7 +55,7 @@ class ReadOptions:
     temperature_gauge
         An unstrained grating, or a column of temperatures, to compensate with.
     thermal_sensitivity
-        Relative wavelength shift per °C, used with a column of temperatures.
+        Relative wavelength shift per °C, as installed. A column of temperatures needs it.
     event_threshold
         The change of strain that starts a load event. By default it follows the noise.
     """
@@ -78,7 +80,7 @@ class ReadOptions:
     gauge_factor: float = 0.78
     zero: tuple[float, float] | None = None
     temperature_gauge: str | None = None
-    thermal_sensitivity: float = 9.15e-6
+    thermal_sensitivity: float | None = None
     event_threshold: float | None = None
 
     def __post_init__(self) -> None:
@@ -87,6 +89,11 @@ class ReadOptions:
         for name in ("radius", "gauge_factor", "event_threshold"):
             if (value := getattr(self, name)) is not None and not 0 < value < np.inf:
                 raise InputError(f"{option(name)} must be more than zero.")
+        if not abs(self.thermal_sensitivity or 0) < _MOST_THERMAL_SENSITIVITY:
+            raise InputError(
+                f"{option('thermal_sensitivity')} is a relative shift per °C, such as 6.5e-6. "
+                "Divide a value in nm/°C by the grating's wavelength."
+            )
 
     def unit(self, name: str) -> Unit | None:
         """The unit that the option `name`, such as "load_unit", gives if it is set."""

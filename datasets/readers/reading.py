@@ -2,7 +2,7 @@
 
 import os
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -31,7 +31,8 @@ def read_measurements(*sources: Source, **options: Any) -> Survey:
     Parameters
     ----------
     *sources
-        Paths or DataFrames. A file's format is told from its content.
+        Paths or DataFrames. A file's format is told from its content. FBG logs that follow on
+        from each other are one record.
     **options
         The fields of `ReadOptions`, such as `offsets` (m) or `load_unit`.
 
@@ -99,17 +100,26 @@ def bare_survey(source: Source) -> Survey:
     return unsettled(tables.recording_of(table, ReadOptions()))
 
 
-def _opened(sources: Sequence[Source], options: ReadOptions) -> Iterator[Recording | fbg.StrainLog]:
+def _opened(sources: Sequence[Source], options: ReadOptions) -> list[Recording | fbg.StrainLog]:
+    """What each source holds, in order. Consecutive FBG logs take the place of their earliest."""
     if not sources:
         raise InputError("There is nothing to read. Give at least one measurement file.")
     paths = [Path(source).resolve() for source in sources if isinstance(source, str | os.PathLike)]
     if repeated := [path for path, count in Counter(paths).items() if count > 1]:
         raise InputError(f"{repeated[0]} is given twice. Give each file once.")
-    for source in sources:
-        if isinstance(source, str | os.PathLike):
-            yield open_file(source, options)
-        else:
-            yield open_table(_table_of(source), options)
+    parts = [
+        open_file(source, options)
+        if isinstance(source, str | os.PathLike)
+        else open_table(_table_of(source), options)
+        for source in sources
+    ]
+    logs = {place: part for place, part in enumerate(parts) if not isinstance(part, Recording)}
+    opened: dict[int, Recording | fbg.StrainLog] = {
+        place: part for place, part in enumerate(parts) if isinstance(part, Recording)
+    }
+    for place, record in fbg.join_consecutive(logs).items():
+        opened[place] = fbg.to_strains(record, options)
+    return [opened[place] for place in sorted(opened)]
 
 
 def _table_of(frame: pd.DataFrame) -> Table:

@@ -56,7 +56,8 @@ TemperatureGauge = Annotated[
     str | None, _option("An unstrained grating, or a column of temperatures.", "NAME", _FIBRES)
 ]
 ThermalSensitivity = Annotated[
-    float | None, _option("Relative wavelength shift per °C; 9.15e-6 if not given.", "K", _FIBRES)
+    float | None,
+    _option("Relative wavelength shift per °C, for a column of temperatures.", "K", _FIBRES),
 ]
 EventThreshold = Annotated[
     str | None, _option('The strain that starts a load event: "10 ue".', "STRAIN", _FIBRES)

@@ -74,7 +74,7 @@ def test_temperature_is_compensated_by_a_thermometer_or_an_unstrained_grating(sa
     ]
     path = saved("Time (s),S1 (nm),twin (nm),Slab (°C)\n" + "".join(rows))
     for gauge, strain in [(None, 206.8), ("Slab", 89.5), ("twin", 89.5)]:
-        series = read_samples(path, temperature_gauge=gauge).table
+        series = read_samples(path, temperature_gauge=gauge, thermal_sensitivity=9.15e-6).table
         assert series["S1_ue"].iloc[-1] == pytest.approx(strain, abs=0.05)
     assert "twin_ue" not in series
     series = read_samples(path, gauge_factor=1.56, zero=(12, 12)).table

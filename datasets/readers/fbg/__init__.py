@@ -1,18 +1,23 @@
-"""Fibre Bragg grating logs: from wavelengths to strains, and from strains to load events."""
+"""Fibre Bragg grating logs: from peaks to gratings, to strains, and to load events."""
 
 from .events import load_events
-from .logs import StrainLog
-from .strain_tables import holds_strains, read_strains
-from .strains import strains_from_wavelengths
-from .wavelengths import holds_wavelengths, read_wavelengths, refuse_spectrum
+from .logs import Log, StrainLog
+from .records import join_consecutive
+from .strain_tables import holds_strains, read_strains, with_plain_status
+from .strains import to_strains
+from .wavelengths import holds_wavelengths, lacks_header, read_peaks, refuse_spectrum
 
 __all__ = [
+    "Log",
     "StrainLog",
     "holds_strains",
     "holds_wavelengths",
+    "join_consecutive",
+    "lacks_header",
     "load_events",
+    "read_peaks",
     "read_strains",
-    "read_wavelengths",
     "refuse_spectrum",
-    "strains_from_wavelengths",
+    "to_strains",
+    "with_plain_status",
 ]

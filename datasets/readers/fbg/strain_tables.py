@@ -1,24 +1,27 @@
 """Logs that are already in strain: FBGS engineering units, and tables of times and strains."""
 
+import re
+
 import numpy as np
 
-from ...errors import InputError, option, suggest
-from ...model.notices import Code, Notices, Severity
+from ...errors import InputError, option
 from ..cells.frames import to_numbers
 from ..channels import Channel, Recording, Role
 from ..options import ReadOptions
-from .clock import elapsed_seconds
-from .gauges import find_gauge, find_rest, gauge_names
-from .logs import StrainLog, flag_gaps, flag_samples
+from .clock import Clock, read_clock
+from .logs import Log
 
-INTERROGATOR_ERROR = Code(
-    "interrogator error", Severity.FLAG, "The interrogator marked this sample as bad."
-)
-
+_FBGS_HEADER = re.compile(r'Linenumber"?[\t,|] *"?Error status', re.IGNORECASE)
+_HEADER_CHARACTERS = 5000
 _FBGS_COLUMNS = ["date", "time", "linenumber", "error status"]
 # A table is a log only if it has this many rows, and none of the columns that mark events.
 _FEWEST_SAMPLES = 50
 _EVENT_COLUMNS = ("event", "case", "load_x_m", "load_y_m")
+
+
+def with_plain_status(text: str) -> str:
+    """`text` without the semicolons in an FBGS log's status, which would pass for separators."""
+    return text.replace(";", "") if _FBGS_HEADER.search(text[:_HEADER_CHARACTERS]) else text
 
 
 def holds_strains(table: Recording, options: ReadOptions) -> bool:
@@ -32,43 +35,22 @@ def holds_strains(table: Recording, options: ReadOptions) -> bool:
     return bool(timed and (table.having(Role.STRAIN) or options.strain_unit))
 
 
-def read_strains(table: Recording, options: ReadOptions) -> StrainLog:
-    """The log in a table of strains. They are zeroed only if `options.zero` is given."""
-    source, notices, fbgs = table.source, Notices(), _is_fbgs(table)
-    if fbgs:
+def read_strains(table: Recording, options: ReadOptions) -> Log:
+    """The log in a table of strains."""
+    if fbgs := _is_fbgs(table):
         date, clock, _, status, *others = table.channels
         clocks = [date, clock]
+        bad = status.values.astype(str).str.contains("[1-9]").to_numpy(bool)
     else:
-        status, clocks = None, table.having(Role.TIME)
+        clocks = table.having(Role.TIME) + table.having(Role.DATE)
         others = [channel for channel in table.channels if channel not in clocks]
-    time, stamps = _times(clocks, options, source)
-    written = _microstrains(others, options, source)
-    names = gauge_names(list(written), options, source)
-    strains = {names[name]: line for name, line in written.items()}
-
-    flag_gaps(notices, strains)
-    if status:
-        errors = status.values.astype(str).str.contains("[1-9]").to_numpy(bool)
-        flag_samples(notices, INTERROGATOR_ERROR, "the interrogator reports an error", errors)
-    rest = find_rest(time, options, source)
-    if options.zero:
-        strains = {name: line - rest.level(line) for name, line in strains.items()}
-    if wanted := options.temperature_gauge:
-        if (unstrained := find_gauge(wanted, names)) is None:
-            raise InputError(
-                f"{source}: {option('temperature_gauge', wanted)} is no gauge. "
-                + suggest(wanted, names)
-            )
-        thermal = strains.pop(unstrained)
-        strains = {name: line - thermal + rest.level(thermal) for name, line in strains.items()}
-    return StrainLog(
-        source=source,
+        bad = np.zeros(len(table.lines), bool)
+    return Log(
+        source=table.source,
         format="FBGS log" if fbgs else "strain log",
-        time=time,
-        stamps=stamps,
-        gauges=tuple(strains),
-        microstrain=np.reshape(list(strains.values()), (len(strains), len(time))).T,
-        notices=notices,
+        clock=_clock(clocks, options, table.source),
+        bad=bad,
+        microstrain=_microstrains(others, options, table.source),
     )
 
 
@@ -77,23 +59,16 @@ def _is_fbgs(table: Recording) -> bool:
     return [channel.name.lower() for channel in leading] == _FBGS_COLUMNS
 
 
-def _times(
-    clocks: list[Channel], options: ReadOptions, source: str
-) -> tuple[np.ndarray, list[str] | None]:
-    """Each sample's time (s), and its stamp if the times are clock times."""
+def _clock(clocks: list[Channel], options: ReadOptions, source: str) -> Clock:
     columns = [list(map(str, clock.values.to_numpy(object, na_value=""))) for clock in clocks]
-    name = clocks[0].name
-    if (found := elapsed_seconds(columns)) is None:
+    name, time_unit = clocks[0].name, options.unit("time_unit") or clocks[0].unit
+    if (clock := read_clock(columns, [time_unit] * len(columns))) is None:
         raise InputError(f"{source}: column {name} holds no times. Write seconds or hh:mm:ss.")
-    time, column = found
-    if ":" in columns[column][0]:
-        return time, columns[column]
-    time_unit = options.unit("time_unit") or clocks[0].unit
-    if time_unit is None:
+    if clock.stamps is None and time_unit is None:
         raise InputError(
             f"{source}: column {name} has no unit. Give {option('time_unit', 's')} or ms."
         )
-    return time_unit.to_si(time), None
+    return clock
 
 
 def _microstrains(

@@ -1,4 +1,4 @@
-"""From wavelengths to strains."""
+"""From what a log holds to the strains of its gauges."""
 
 import numpy as np
 
@@ -7,59 +7,133 @@ from ...model.notices import Code, Notices, Severity
 from ..cells.headings import split_unit
 from ..options import ReadOptions
 from .gauges import Rest, find_gauge, find_rest, gauge_names
-from .logs import STRAIN_DECIMALS, StrainLog, WavelengthLog, flag_gaps, flag_samples
+from .gratings import find_gratings
+from .hops import without_hops
+from .logs import (
+    INTERROGATOR_ERROR,
+    SPLIT_PEAK,
+    STRAIN_DECIMALS,
+    Log,
+    StrainLog,
+    flag_gaps,
+    flag_samples,
+)
 
 SPURIOUS_PEAKS = Code(
     "spurious peaks", Severity.FLAG, "The sample has peaks that belong to no grating."
 )
 CALIBRATION = Code("calibration", Severity.NOTE)
 
+# An error in more than this share of the samples is a standing alarm. To leave those samples out
+# would leave no log, so their events are kept, and flagged.
+_STANDING_ALARM = 0.5
 
-def strains_from_wavelengths(log: WavelengthLog, options: ReadOptions) -> StrainLog:
-    """Every sample's strains, ε = (Δλ/λ0 − thermal shift) / gauge factor."""
-    names = gauge_names(list(log.wavelengths), options, log.source)
-    wavelengths = {names[name]: line for name, line in log.wavelengths.items()}
-    rest = find_rest(log.time, options, log.source)
-    zeros = {name: rest.level(line) for name, line in wavelengths.items()}
-    shifts = {name: line / zeros[name] - 1 for name, line in wavelengths.items()}
 
+def to_strains(log: Log, options: ReadOptions) -> StrainLog:
+    """Every sample's strains, with notices of what was assumed and of the faulty samples."""
+    return _from_peaks(log, options) if log.peaks else _from_strains(log, options)
+
+
+def _from_peaks(log: Log, options: ReadOptions) -> StrainLog:
+    """ε = (Δλ/λ0 − thermal shift) / gauge factor."""
+    time, notices = log.clock.elapsed()
+    gratings = find_gratings(log, notices)
+    names = gauge_names(list(gratings.wavelengths), options, log.source)
+    wavelengths = {names[name]: line for name, line in gratings.wavelengths.items()}
+    wanted = options.temperature_gauge
+    unstrained = find_gauge(wanted, names) if wanted else None
+    faults = Notices()
+    flag_gaps(faults, wavelengths)
+    flag_samples(faults, SPURIOUS_PEAKS, "spurious peaks ignored", gratings.spurious)
+    sound = dict(wavelengths)
+    for name, split in zip(wavelengths, gratings.split.values(), strict=True):
+        flag_samples(faults, SPLIT_PEAK, f"{name} has a split peak", split, name)
+        # A lobe that is always there moves with the strain. One that comes and goes fakes a step.
+        if split.any() and not split.all():
+            sound[name] = np.where(split, np.nan, sound[name])
+    sound = without_hops(sound, unstrained, time, faults)
+
+    rest = find_rest(time, options, log.source)
+    zeros = {name: rest.level(line) for name, line in sound.items()}
+    shifts = {name: line / zeros[name] - 1 for name, line in sound.items()}
     thermal, compensation = 0.0, f"not compensated; see {option('temperature_gauge')}"
-    if wanted := options.temperature_gauge:
-        grating = find_gauge(wanted, names)
-        thermal = shifts.pop(grating) if grating else _thermal_shift(log, wanted, rest, options)
+    if wanted:
+        thermal = (
+            shifts.pop(unstrained) if unstrained else _thermal_shift(log, names, rest, options)
+        )
         compensation = f"compensated with {wanted}"
-    mechanical = np.reshape(list(shifts.values()), (len(shifts), len(log.time))) - thermal
-    microstrain = np.round(1e6 * mechanical / options.gauge_factor, STRAIN_DECIMALS).T
+    mechanical = np.reshape(list(shifts.values()), (len(shifts), len(time))) - thermal
 
-    notices = Notices()
     listed = ", ".join(f"{name} {zero:.3f}" for name, zero in zeros.items())
     notices.add(CALIBRATION, f"Strain is zero at these wavelengths (nm): {listed}.")
     note = f"The gauge factor is {options.gauge_factor:g}. Temperature is {compensation}."
     notices.add(CALIBRATION, note)
-    flag_gaps(notices, wavelengths)
-    flag_samples(notices, SPURIOUS_PEAKS, "spurious peaks ignored", log.spurious > 0)
     return StrainLog(
         source=log.source,
         format=log.format,
-        time=log.time,
-        stamps=log.stamps,
+        time=time,
+        stamps=log.clock.stamps,
         gauges=tuple(shifts),
-        microstrain=microstrain,
-        notices=notices,
+        microstrain=np.round(1e6 * mechanical / options.gauge_factor, STRAIN_DECIMALS).T,
+        notices=Notices(notices + faults),
+        unusable=log.bad,
         wavelengths=wavelengths,
+        files=log.files,
     )
 
 
-def _thermal_shift(log: WavelengthLog, wanted: str, rest: Rest, options: ReadOptions) -> np.ndarray:
-    """The relative wavelength shift that the `wanted` column of temperatures accounts for."""
+def _from_strains(log: Log, options: ReadOptions) -> StrainLog:
+    """Strains as written. They are zeroed only if `options.zero` is given."""
+    time, notices = log.clock.elapsed()
+    names = gauge_names(list(log.microstrain), options, log.source)
+    strains = {names[name]: line for name, line in log.microstrain.items()}
+    flag_gaps(notices, strains)
+    flag_samples(notices, INTERROGATOR_ERROR, "the interrogator reports an error", log.bad)
+    unusable = log.bad & (log.bad.mean() <= _STANDING_ALARM)
+    rest = find_rest(time, options, log.source)
+    zeros = {name: rest.level(np.where(unusable, np.nan, line)) for name, line in strains.items()}
+    if wanted := options.temperature_gauge:
+        if (unstrained := find_gauge(wanted, names)) is None:
+            raise InputError(
+                f"{log.source}: {option('temperature_gauge', wanted)} is no gauge. "
+                + suggest(wanted, names)
+            )
+        thermal = strains.pop(unstrained) - zeros[unstrained]
+        strains = {name: line - thermal for name, line in strains.items()}
+    if options.zero:
+        strains = {name: line - zeros[name] for name, line in strains.items()}
+    return StrainLog(
+        source=log.source,
+        format=log.format,
+        time=time,
+        stamps=log.clock.stamps,
+        gauges=tuple(strains),
+        microstrain=np.reshape(list(strains.values()), (len(strains), len(time))).T,
+        notices=notices,
+        unusable=unusable,
+        files=log.files,
+    )
+
+
+def _thermal_shift(
+    log: Log, gratings: dict[str, str], rest: Rest, options: ReadOptions
+) -> np.ndarray:
+    """The relative wavelength shift that a column of temperatures accounts for."""
+    wanted = options.temperature_gauge or ""
     for name, values in log.other.items():
         stem, unit = split_unit(name)
         if wanted in (name, stem):
             if unit is None or unit.dimension != "temperature":
                 raise InputError(f'{log.source}: column {name} needs a unit. Name it "{stem} (C)".')
+            if options.thermal_sensitivity is None:
+                raise InputError(
+                    f"{log.source}: to compensate with column {name}, give "
+                    f"{option('thermal_sensitivity')}, the relative wavelength shift per °C. A "
+                    "bare fibre has 5.2e-6 to 6.7e-6, and the host adds its own expansion."
+                )
             degrees = unit.to_si(values)
             return options.thermal_sensitivity * (degrees - rest.level(degrees))
     raise InputError(
         f"{log.source}: {option('temperature_gauge', wanted)} is no grating or column. "
-        + suggest(wanted, [*log.wavelengths, *log.other])
+        + suggest(wanted, [*gratings, *log.other])
     )

@@ -15,6 +15,9 @@ _REACH = (1.0, 4.0)
 # After this many rows, a lost grating is no longer expected and a returned one is trusted again.
 _PATIENCE = 50
 _JITTER = 0.02
+# Among noise, a grating is a peak that stays this near (nm) for this many rows.
+_STEADY_NM, _STEADY_ROWS = 0.05, 5
+_JUDGED_ROWS, _CALM_QUANTILE = 500, 0.75
 
 
 @dataclass(frozen=True)
@@ -25,19 +28,54 @@ class Tracks:
     spurious: np.ndarray
 
 
-def track(peaks: np.ndarray, gratings: int | None = None) -> Tracks:
-    """Sort `peaks` (sample, place in the row; NaN for none) into gratings.
+def packed(peaks: np.ndarray) -> np.ndarray:
+    """`peaks` (sample, place in the row), with each row's blanks moved to its end."""
+    blank = np.isnan(peaks)
+    if not (blank[:, :-1] > blank[:, 1:]).any():
+        return peaks
+    return np.take_along_axis(peaks, np.argsort(blank, axis=1, kind="stable"), axis=1)
+
+
+def first_wavelengths(peaks: np.ndarray, gratings: int | None = None) -> np.ndarray:
+    """Where each grating starts (nm), given packed `peaks`. Noise has no grating.
 
     Unless given, the number of gratings is the usual number of peaks, at the start or overall.
     """
     counts = np.isfinite(peaks).sum(axis=1)
-    peaks = np.take_along_axis(peaks, np.argsort(np.isnan(peaks), axis=1, kind="stable"), axis=1)
     if gratings is None or gratings not in counts:
         gratings = max(int(np.bincount(part).argmax()) for part in (counts[:10], counts))
+    full = np.flatnonzero(counts == gratings)
+    if len(peaks) < _STEADY_ROWS:
+        return np.median(peaks[full, :gratings], axis=0)
+    stride = max(len(full) // _JUDGED_ROWS, 1)
+    moves = np.abs(peaks[full[1::stride], :gratings] - peaks[full[:-1:stride], :gratings])
+    if len(moves) and (np.median(moves, axis=0) < _REACH[0]).all():
+        return np.median(peaks[full[:_STEADY_ROWS], :gratings], axis=0)
+    return _steady_peaks(peaks)
+
+
+def _steady_peaks(peaks: np.ndarray) -> np.ndarray:
+    """The peaks (nm) that stay put from row to row, among others that come and go."""
+    rows = np.arange(len(peaks) - _STEADY_ROWS + 1)[:: max(len(peaks) // _JUDGED_ROWS, 1)]
+    steady = np.isfinite(peaks[rows])
+    for later in range(1, _STEADY_ROWS):
+        distance = np.abs(peaks[rows, :, None] - peaks[rows + later, None, :])
+        steady &= (distance < _STEADY_NM).any(axis=2)
+    counts = steady.sum(axis=1)
+    # A load moves real peaks too, so go by the calmer rows.
+    first = np.argmax(counts == np.quantile(counts, _CALM_QUANTILE, method="lower"))
+    return peaks[rows[first], steady[first]]
+
+
+def track(peaks: np.ndarray, rest: np.ndarray | None = None) -> Tracks:
+    """Sort `peaks` (sample, place in the row; NaN for none) into gratings that start at `rest`."""
+    peaks = packed(peaks)
+    counts = np.isfinite(peaks).sum(axis=1)
+    rest = first_wavelengths(peaks) if rest is None else rest
+    gratings = len(rest)
     found = np.full((len(peaks), gratings), np.nan)
     if gratings == 0:
         return Tracks(found, counts)
-    rest = np.median(peaks[counts == gratings][:5, :gratings], axis=0)
     reach = float(np.clip(np.abs(np.diff(rest)).min(initial=np.inf) / 2, *_REACH))
 
     # While the count holds and nothing jumps, every peak stays in its place.

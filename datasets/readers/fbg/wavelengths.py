@@ -11,9 +11,9 @@ from ..cells.grids import SAMPLE_ROWS, Grid
 from ..cells.headings import split_unit
 from ..cells.numerals import is_number, looks_cut, parse_numbers
 from ..options import ReadOptions
-from .clock import elapsed_seconds
-from .logs import WavelengthLog
-from .tracking import track
+from .clock import read_clock
+from .gratings import BRAGGMETER_NAME, SLOT
+from .logs import Log
 
 # The telecommunication bands in which interrogators work, in nm.
 _BAND = (1260, 1680)
@@ -21,8 +21,9 @@ _WAVELENGTH = re.compile(r"1[.,\s]?[2-6]\d\d[.,]\d\d+")
 _IN_NM = re.compile(r"[(\[_]nm[)\]]?$", re.IGNORECASE)
 _COUNT = re.compile(r"#\s*CH\s*\d", re.IGNORECASE)
 _CLOCK = re.compile(r"time|date|sample|line", re.IGNORECASE)
-_SLOT = re.compile(r"(WL *\d+|wavelength.*)?", re.IGNORECASE)
-_BRAGGMETER = re.compile(r"CH\d+S\d+")
+_COUNTER = re.compile(r"sample|line", re.IGNORECASE)
+# Rows of notes and units may stand between the header and the samples, this many rows in all.
+_HEADING_ROWS = 5
 _MOST_PEAKS = 500
 _SPECTRUM = re.compile(r'^"?Wvl \(nm\)', re.MULTILINE | re.IGNORECASE)
 _PREAMBLE_CHARACTERS = 20_000
@@ -48,21 +49,31 @@ def holds_wavelengths(grid: Grid, options: ReadOptions) -> bool:
     return mostly or any(map(_IN_NM.search, header_names(grid)))
 
 
-def read_wavelengths(grid: Grid) -> WavelengthLog:
-    """Find the times and the peaks in a log, and sort the peaks into gratings."""
+def lacks_header(grid: Grid) -> bool:
+    """Whether the row that would pass for a table's header is a log's first stamped sample."""
+    names = header_names(grid)
+    return _has_wavelength(names) and _is_sample(names)
+
+
+def read_peaks(grid: Grid, options: ReadOptions) -> Log:
+    """Find the times and the peaks in a log of wavelengths."""
     names, rows = _split(grid)
     cells = list(zip_longest(*rows, fillvalue=""))
     if len(cells) > _MOST_PEAKS:
         raise InputError(f"{grid.source}: a row is over the limit of {_MOST_PEAKS} peaks.")
+    # A BraggMETER's header still names a grating that no row holds.
+    cells += [("",) * len(rows) for name in names[len(cells) :] if BRAGGMETER_NAME.match(name)]
     names = (names + [""] * len(cells))[: len(cells)]
     middle = rows[len(rows) // 2]
-    lead = [index for index, name in enumerate(names) if _CLOCK.match(name.removeprefix("UTC "))]
+    lead = [index for index, name in enumerate(names) if _is_clock(name)]
     lead = lead or [index for index in range(len(middle)) if not index or ":" in middle[index]]
-    clock = elapsed_seconds([cells[index] for index in lead])
+    timed = sorted(lead, key=lambda index: bool(_COUNTER.match(names[index])))
+    given = options.unit("time_unit")
+    units = [given or split_unit(names[index])[1] for index in timed]
+    clock = read_clock([cells[index] for index in timed], units)
     unnamed = not _CLOCK.match(names[0]) and _has_wavelength(["", middle[0]])
-    if clock is None or (unnamed and (np.diff(clock[0]) > 0).mean() < _RISING):
+    if clock is None or (unnamed and (np.diff(clock.seconds) > 0).mean() < _RISING):
         raise InputError(f"{grid.source}: this log has no times. Put them in the first column.")
-    time, stamped = clock[0], cells[lead[clock[1]]]
     mark = "," if any("," in cell for cell in middle[lead[-1] + 1 :]) else "."
     columns = {
         index: parse_numbers(cells[index], mark)[0]
@@ -70,16 +81,19 @@ def read_wavelengths(grid: Grid) -> WavelengthLog:
         if index not in lead
     }
     if counters := _counters(names, columns):
-        kind, (wavelengths, spurious), other = "ENLIGHT peaks", _counted(columns, counters), {}
-    else:
-        slots = [index for index in columns if _holds_peaks(names[index], columns[index])]
-        kind = "BraggMETER log" if any(map(_BRAGGMETER.match, names)) else "wavelength log"
-        wavelengths, spurious = _listed([names[i] for i in slots], [columns[i] for i in slots])
-        other = {names[index]: columns[index] for index in columns if index not in slots}
-    if not wavelengths:
-        raise InputError(f"{grid.source}: no grating is seen in most rows. Check the export.")
-    stamps = list(stamped) if ":" in stamped[0] else None
-    return WavelengthLog(grid.source, kind, time, stamps, wavelengths, spurious, other)
+        peaks, miscounted = _counted(columns, counters)
+        return Log(grid.source, "ENLIGHT peaks", clock, bad=miscounted, peaks=peaks)
+    slots = [index for index in columns if _holds_peaks(names[index], columns[index])]
+    listed = np.reshape([columns[index] for index in slots], (len(slots), len(rows))).T
+    return Log(
+        source=grid.source,
+        format="BraggMETER log" if any(map(BRAGGMETER_NAME.match, names)) else "wavelength log",
+        clock=clock,
+        bad=np.zeros(len(rows), bool),
+        peaks={None: _in_band(listed)},
+        headings=tuple(names[index] for index in slots if names[index]),
+        other={names[index]: columns[index] for index in columns if index not in slots},
+    )
 
 
 def _has_wavelength(row: list[str]) -> bool:
@@ -89,9 +103,7 @@ def _has_wavelength(row: list[str]) -> bool:
 def _split(grid: Grid) -> tuple[list[str], list[list[str]]]:
     """The header, if there is one, and the rows of data without a last value that was cut off."""
     start = next((index for index, row in enumerate(grid.rows) if _is_sample(row)), 0)
-    heading = [row for row in grid.rows[max(start - 2, 0) : start] if not is_units(row)]
-    above = heading[-1] if heading else []
-    names = [name.strip() for name in above] if sum(map(bool, above)) > 1 else []
+    names = _header(grid.rows[max(start - _HEADING_ROWS, 0) : start])
     rows = [
         row for row in grid.rows[start:] if row[0].strip()[:1].isdecimal() or _has_wavelength(row)
     ]
@@ -99,6 +111,29 @@ def _split(grid: Grid) -> tuple[list[str], list[list[str]]]:
     if grid.open_ended and looks_cut(last[-1], [row[-1] for row in rows[-SAMPLE_ROWS:-1]]):
         rows[-1] = last[:-1] or last
     return names, rows
+
+
+def _header(above: list[list[str]]) -> list[str]:
+    """The names in the rows `above` the samples, each with its unit if a row gives those."""
+    rows = [[cell.strip() for cell in row] for row in above]
+    # A line of the preamble has a key that ends in a colon, or only one cell.
+    named = [
+        row
+        for row in rows
+        if sum(map(bool, row)) > 1 and not is_units(row) and not row[0].endswith(":")
+    ]
+    if not named:
+        return []
+    names = max(reversed(named), key=lambda row: (any(map(_is_clock, row)), sum(map(bool, row))))
+    units = next((row for row in rows[rows.index(names) :] if is_units(row)), [])
+    return [
+        f"{name} ({unit.strip('()[]')})" if name and unit else name
+        for name, unit in zip_longest(names, units, fillvalue="")
+    ]
+
+
+def _is_clock(name: str) -> bool:
+    return bool(_CLOCK.match(name.removeprefix("UTC ")))
 
 
 def _is_sample(row: list[str]) -> bool:
@@ -123,7 +158,7 @@ def _counters(names: list[str], columns: dict[int, np.ndarray]) -> list[int]:
 def _holds_peaks(name: str, values: np.ndarray) -> bool:
     filled = values[values > 0]
     mostly = 2 * np.isfinite(_in_band(filled)).sum() > len(filled)
-    return bool(mostly or _SLOT.fullmatch(split_unit(name)[0]))
+    return bool(mostly or SLOT.fullmatch(split_unit(name)[0]) or BRAGGMETER_NAME.match(name))
 
 
 def _in_band(values: np.ndarray) -> np.ndarray:
@@ -132,36 +167,17 @@ def _in_band(values: np.ndarray) -> np.ndarray:
 
 def _counted(
     columns: dict[int, np.ndarray], counters: list[int]
-) -> tuple[dict[str, np.ndarray], np.ndarray]:
-    """Gratings from rows that count each channel's peaks and then list them, channel by channel."""
+) -> tuple[dict[int | None, np.ndarray], np.ndarray]:
+    """Each channel's peaks, from rows that count and then list them, and the miscounted rows."""
     counts = np.column_stack([columns[index] for index in counters])
     listed = [values for index, values in columns.items() if index > counters[-1]]
     peaks = np.column_stack([*listed, np.full(len(counts), np.nan)])
     # Where the counts do not add up, no peak's channel is known.
-    total = np.isfinite(peaks).sum(axis=1)
-    sound = (counts.sum(axis=1) == total) & (counts >= 0).all(axis=1)
+    sound = (counts.sum(axis=1) == np.isfinite(peaks).sum(axis=1)) & (counts >= 0).all(axis=1)
     counts = np.where(sound[:, None], counts, 0).astype(int)
-    wavelengths, spurious = {}, np.where(sound, 0, total)
+    channels: dict[int | None, np.ndarray] = {}
     for channel, (count, end) in enumerate(zip(counts.T, counts.cumsum(axis=1).T, strict=True), 1):
         places = np.arange(count.max())
         places = np.where(places < count[:, None], (end - count)[:, None] + places, -1)
-        tracks = track(_in_band(np.take_along_axis(peaks, places, axis=1)))
-        wavelengths |= {f"CH{channel}_{n}": line for n, line in enumerate(tracks.wavelengths.T, 1)}
-        spurious += tracks.spurious
-    return wavelengths, spurious
-
-
-def _listed(
-    names: list[str], columns: list[np.ndarray]
-) -> tuple[dict[str, np.ndarray], np.ndarray]:
-    """Gratings from rows that only list their peaks. A header may name them, or only the slots."""
-    if not columns:
-        return {}, np.zeros(0)
-    labels = [split_unit(re.sub(r" *\([\d.,]+ *;.*", "", name))[0] for name in names]
-    named = [label for label in labels if not _SLOT.fullmatch(label)]
-    tracks = track(_in_band(np.column_stack(columns)), len(named) or None)
-    count = tracks.wavelengths.shape[1]
-    labels = [label.replace(" ", "") for label in labels[:count]]
-    if not all(labels) or len(set(labels)) < count or len(named) > count:
-        labels = [f"FBG{index + 1}" for index in range(count)]
-    return dict(zip(labels, tracks.wavelengths.T, strict=True)), tracks.spurious
+        channels[channel] = _in_band(np.take_along_axis(peaks, places, axis=1))
+    return channels, ~sound

@@ -1,0 +1,25 @@
+"""Robust statistics of strains, as (sample, gauge), that have gaps."""
+
+import numpy as np
+
+# The standard deviation of normal noise, over its median absolute deviation.
+_SD_PER_MAD = 1.4826
+
+
+def median(strains: np.ndarray) -> np.ndarray:
+    """Each gauge's median outside its gaps, or NaN."""
+    ordered = np.sort(strains, axis=0)  # gaps sort last
+    count, gauges = np.isfinite(ordered).sum(axis=0), np.arange(strains.shape[1])
+    return (ordered[(count - 1) // 2, gauges] + ordered[count // 2, gauges]) / 2
+
+
+def largest(change: np.ndarray) -> np.ndarray:
+    """The largest change of any gauge, at each sample. NaN only where every gauge has a gap."""
+    return np.fmax.reduce(np.abs(change), axis=-1)
+
+
+def noise(strains: np.ndarray) -> np.ndarray:
+    """Each gauge's standard deviation, from second differences, which a slow load leaves alone."""
+    if len(strains) < 3:
+        return np.zeros(strains.shape[1])
+    return np.nan_to_num(_SD_PER_MAD * median(np.abs(np.diff(strains, 2, axis=0))) / np.sqrt(6))
