@@ -146,12 +146,11 @@ def _days(cells: Sequence[str]) -> np.ndarray:
     """Each cell's date in days, as (cell, order of day and month), or NaN."""
     # Stamps that differ only in their minutes and seconds share a date, so one is read for all.
     typical = _typical(cells)
-    if _has_date(typical.partition(":")[0] + ":00" * has_clock(typical)):
-        keys = [cell.partition(":")[0] for cell in cells]
-    else:
-        keys = cells
+    date_first = has_clock(typical) and _has_date(typical.partition(":")[0] + ":00")
+    keys = [cell.partition(":")[0] for cell in cells] if date_first else cells
     rows = pd.factorize(np.array(keys, object))[0]
-    dates = possible_dates([cells[row] for row in np.unique(rows, return_index=True)[1]])
+    firsts: list[int] = np.unique(rows, return_index=True)[1].tolist()
+    dates = possible_dates([cells[row] for row in firsts])
     return ((dates - np.datetime64(0, "D")) / np.timedelta64(1, "D"))[rows]
 
 

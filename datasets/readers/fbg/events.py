@@ -110,7 +110,10 @@ def _possible_loads(found: list[Event], strains: np.ndarray, time: np.ndarray) -
 
     notices = Notices()
     for listed, words in (
-        (runs(np.isnan(strains).all(axis=1)), "No gauge can be read, so a load may be missed"),
+        (
+            runs(np.isfinite(strains).sum(axis=1) == 0),
+            "No gauge can be read, so a load may be missed",
+        ),
         (periods(Kind.UNDER_WAY), "The log starts under a load, which is not measured"),
         (periods(Kind.TAIL), "Small swings are taken for the tail of a larger event"),
     ):
@@ -171,7 +174,7 @@ def _bridged(line: np.ndarray) -> np.ndarray:
 def _hidden(strains: np.ndarray, peak: int, top: np.ndarray) -> np.ndarray:
     """Whether each gauge vanishes next to its highest reading, and may have gone higher unseen."""
     if len(top) < _HELD_TOP:
-        return np.isnan(strains[max(peak - 1, 0) : peak + 2]).any(axis=0)
+        return np.isnan(strains[max(peak - 1, 0) : peak + 2]).sum(axis=0) > 0
     # A rounded top is about as long as a gap that could hide a higher one.
     around = np.isnan(strains[max(top[0] - len(top), 0) : top[-1] + 1 + len(top)])
     return 2 * around.sum(axis=0) > len(top)

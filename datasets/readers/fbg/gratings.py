@@ -24,6 +24,8 @@ _DESIGN_WAVELENGTH = re.compile(r" *\((\d+(?:[.,]\d*)?) *;.*")
 _SPLIT_NM = 0.6
 # On what may be two fibres, such peaks are lobes if one is missing in this share of the rows.
 _FLICKER = 0.1
+# Splitting moves a peak if the steps into and out of it are this many times the usual step.
+_LOBE_STEPS = 5
 
 
 @dataclass(frozen=True)
@@ -71,26 +73,25 @@ def _follow(
     near = np.abs(np.diff(rest)) < _SPLIT_NM
     flickers = not named and np.mean(np.isfinite(peaks).sum(axis=1) < len(rest)) > _FLICKER
     if near.any() and (one_fibre or flickers or 0 < named < len(rest)):
-        return _follow_lobes(peaks, rest, near)
+        return _follow_lobes(peaks, rest)
     if named and named != len(rest) and len(listed := first_wavelengths(peaks, named)) == named:
         rest = listed
     tracks = track(peaks, rest)
     return rest, tracks, _beside_a_lobe(peaks, tracks)
 
 
-def _follow_lobes(
-    peaks: np.ndarray, rest: np.ndarray, near: np.ndarray
-) -> tuple[np.ndarray, Tracks, np.ndarray]:
+def _follow_lobes(peaks: np.ndarray, rest: np.ndarray) -> tuple[np.ndarray, Tracks, np.ndarray]:
     """The same where a peak is usually split. It is followed by the steadier lobe, or by both."""
-    first_lobes = np.append(True, ~near)
     options = []
     for choose in (np.minimum, np.maximum, lambda one, other: (one + other) / 2):
         merged = _merged(rest[None], choose)[0]
         merged = merged[np.isfinite(merged)]
         options.append((merged, track(_merged(peaks, choose), merged)))
     merged, tracks = min(options, key=lambda each: np.nansum(np.diff(each[1].wavelengths.T) ** 2))
-    split = np.append(near, False)[first_lobes]
-    return merged, tracks, np.broadcast_to(split, tracks.wavelengths.shape)
+    lobes = [
+        (np.abs(peaks - line[:, None]) < _SPLIT_NM).sum(axis=1) for line in tracks.wavelengths.T
+    ]
+    return merged, tracks, np.column_stack(lobes) > 1
 
 
 def _merged(
@@ -114,6 +115,17 @@ def _beside_a_lobe(peaks: np.ndarray, tracks: Tracks) -> np.ndarray:
         for grating, line in enumerate(lines.T):
             split[rows, grating] = (np.abs(extra - line[:, None]) < _SPLIT_NM).any(axis=1)
     return split
+
+
+def without_lobe_steps(line: np.ndarray, split: np.ndarray) -> np.ndarray:
+    """A grating's wavelengths, blank in its rarer state if it steps as it splits and joins."""
+    if not split.any():
+        return line
+    seen = np.isfinite(line)
+    steps, changes = np.abs(np.diff(line[seen])), np.diff(split[seen])
+    if not changes.any() or np.median(steps[changes]) <= _LOBE_STEPS * np.median(steps):
+        return line
+    return np.where(split == (split.mean() > 0.5), line, np.nan)
 
 
 def _names(
@@ -159,6 +171,6 @@ def _nearest(expected: np.ndarray, labels: Sequence[str], rest: np.ndarray) -> d
     names = {}
     while np.isfinite(distance).any():
         grating, label = np.unravel_index(np.nanargmin(distance), distance.shape)
-        names[int(grating)] = labels[label]
+        names[int(grating)] = labels[int(label)]
         distance[grating] = distance[:, label] = np.nan
     return dict(sorted(names.items()))

@@ -7,7 +7,7 @@ from ...model.notices import Code, Notices, Severity
 from ..cells.headings import split_unit
 from ..options import ReadOptions
 from .gauges import Rest, find_gauge, find_rest, gauge_names
-from .gratings import find_gratings
+from .gratings import find_gratings, without_lobe_steps
 from .hops import without_hops
 from .logs import (
     INTERROGATOR_ERROR,
@@ -45,12 +45,10 @@ def _from_peaks(log: Log, options: ReadOptions) -> StrainLog:
     faults = Notices()
     flag_gaps(faults, wavelengths)
     flag_samples(faults, SPURIOUS_PEAKS, "spurious peaks ignored", gratings.spurious)
-    sound = dict(wavelengths)
+    sound = {}
     for name, split in zip(wavelengths, gratings.split.values(), strict=True):
         flag_samples(faults, SPLIT_PEAK, f"{name} has a split peak", split, name)
-        # A lobe that is always there moves with the strain. One that comes and goes fakes a step.
-        if split.any() and not split.all():
-            sound[name] = np.where(split, np.nan, sound[name])
+        sound[name] = without_lobe_steps(wavelengths[name], split)
     sound = without_hops(sound, unstrained, time, faults)
 
     rest = find_rest(time, options, log.source)

@@ -1,7 +1,7 @@
 """The layouts of wavelength logs: ENLIGHT Peaks and Sensors, BraggMETER and plain columns."""
 
 import re
-from itertools import zip_longest
+from itertools import chain, zip_longest
 
 import numpy as np
 
@@ -58,11 +58,11 @@ def lacks_header(grid: Grid) -> bool:
 def read_peaks(grid: Grid, options: ReadOptions) -> Log:
     """Find the times and the peaks in a log of wavelengths."""
     names, rows = _split(grid)
-    cells = list(zip_longest(*rows, fillvalue=""))
-    if len(cells) > _MOST_PEAKS:
+    if (width := max(map(len, rows))) > _MOST_PEAKS:
         raise InputError(f"{grid.source}: a row is over the limit of {_MOST_PEAKS} peaks.")
+    cells = _columns(rows, width)
     # A BraggMETER's header still names a grating that no row holds.
-    cells += [("",) * len(rows) for name in names[len(cells) :] if BRAGGMETER_NAME.match(name)]
+    cells += [[""] * len(rows) for name in names[len(cells) :] if BRAGGMETER_NAME.match(name)]
     names = (names + [""] * len(cells))[: len(cells)]
     middle = rows[len(rows) // 2]
     lead = [index for index, name in enumerate(names) if _is_clock(name)]
@@ -111,6 +111,13 @@ def _split(grid: Grid) -> tuple[list[str], list[list[str]]]:
     if grid.open_ended and looks_cut(last[-1], [row[-1] for row in rows[-SAMPLE_ROWS:-1]]):
         rows[-1] = last[:-1] or last
     return names, rows
+
+
+def _columns(rows: list[list[str]], width: int) -> list[list[str]]:
+    # Slicing one flat list is several times faster than zipping many rows.
+    blanks = [""] * width
+    flat = list(chain.from_iterable(row + blanks[len(row) :] for row in rows))
+    return [flat[column::width] for column in range(width)]
 
 
 def _header(above: list[list[str]]) -> list[str]:
