@@ -54,7 +54,7 @@ def saved(tmp_path):
             )
             for time, row in zip(times, rows, strict=True)
         ]
-        (tmp_path / name).write_text("\n".join([header, *lines]).lstrip("\n") + "\n")
+        (tmp_path / name).write_text("\n".join([header, *lines]).lstrip("\n") + "\n", "utf-8")
         return tmp_path / name
 
     return save
@@ -376,3 +376,33 @@ def test_a_column_of_temperatures_needs_the_thermal_sensitivity(saved):
             read_samples(path, temperature_gauge="Slab", thermal_sensitivity=unusable)
     table = read_samples(path, temperature_gauge="Slab", thermal_sensitivity=6.5e-6).table
     assert_allclose(table["A_ue"], 0, atol=0.01)
+
+
+# Files as people save them
+
+
+@pytest.mark.parametrize(
+    "resave",
+    [
+        lambda text: text.replace("\t", ","),
+        lambda text: text.replace("\t", " \t", 6),
+        lambda text: text.replace("\tTime", "").replace("\t\t", "\t"),
+        lambda text: text + "Total\t\t\t\t9600\t9840\t10080\n",
+    ],
+)
+def test_a_resaved_fbgs_log_has_the_same_event(tmp_path, resave):
+    (tmp_path / "log").write_text(resave((FAULTS / "fbgs_few_channels.txt").read_text()))
+    table = read_measurements(tmp_path / "log", strain_unit="ue").table
+    assert_allclose(table.filter(regex="_s$|_ue$"), [[2.5, 30, 30, 30]], atol=0.3)
+
+
+@pytest.mark.parametrize("header", ["Time\uff08ms\uff09\tA\xa0(nm)", "Time\tA (nm)\nms\tnm"])
+def test_a_headers_units_are_read_however_they_are_written(saved, header):
+    table = read_samples(saved(header, 20 * np.arange(30), shifted(np.zeros(30), 1))).table
+    assert list(table) == ["time_s", "A_nm", "A_ue"]
+    assert_allclose(table["time_s"], np.arange(30) / 50)
+
+
+def test_a_header_without_samples_is_refused(saved):
+    with pytest.raises(InputError, match="no rows"):
+        read_samples(saved("Time (s)\tA (nm)", [], []))

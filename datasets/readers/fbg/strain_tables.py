@@ -11,9 +11,9 @@ from ..options import ReadOptions
 from .clock import Clock, read_clock
 from .logs import Log
 
-_FBGS_HEADER = re.compile(r'Linenumber"?[\t,|] *"?Error status', re.IGNORECASE)
+_FBGS_HEADER = re.compile(r'Error status[ "]*[\t,|]', re.IGNORECASE)
 _HEADER_CHARACTERS = 5000
-_FBGS_COLUMNS = ["date", "time", "linenumber", "error status"]
+_FBGS_CLOCKS, _FBGS_COUNTER, _FBGS_STATUS = ("date", "time"), "linenumber", "error status"
 # A table is a log only if it has this many rows, and none of the columns that mark events.
 _FEWEST_SAMPLES = 50
 _EVENT_COLUMNS = ("event", "case", "load_x_m", "load_y_m")
@@ -38,25 +38,35 @@ def holds_strains(table: Recording, options: ReadOptions) -> bool:
 def read_strains(table: Recording, options: ReadOptions) -> Log:
     """The log in a table of strains."""
     if fbgs := _is_fbgs(table):
-        date, clock, _, status, *others = table.channels
-        clocks = [date, clock]
+        named = {channel.name.lower(): channel for channel in table.channels}
+        clocks = [named.pop(name) for name in _FBGS_CLOCKS if name in named]
+        status = named.pop(_FBGS_STATUS)
+        others = [channel for name, channel in named.items() if name != _FBGS_COUNTER]
         bad = status.values.astype(str).str.contains("[1-9]").to_numpy(bool)
     else:
         clocks = table.having(Role.TIME) + table.having(Role.DATE)
         others = [channel for channel in table.channels if channel not in clocks]
         bad = np.zeros(len(table.lines), bool)
+    clock = _clock(clocks, options, table.source)
+    # A row of totals or means has a word where its time should be.
+    summary = np.isnan(clock.seconds)
+    labels = clocks[0].values[summary].to_numpy(object, na_value="")
+    summary[summary] = [str(label)[:1].isalpha() for label in labels]
+    strains = _microstrains(others, options, table.source)
     return Log(
         source=table.source,
         format="FBGS log" if fbgs else "strain log",
-        clock=_clock(clocks, options, table.source),
+        clock=clock,
         bad=bad,
-        microstrain=_microstrains(others, options, table.source),
+        microstrain={name: np.where(summary, np.nan, line) for name, line in strains.items()},
     )
 
 
 def _is_fbgs(table: Recording) -> bool:
-    leading = table.channels[: len(_FBGS_COLUMNS)]
-    return [channel.name.lower() for channel in leading] == _FBGS_COLUMNS
+    names = {channel.name.lower() for channel in table.channels}
+    # Channels such as W-1 pass for deflections, so the line number has the last word.
+    is_log = _FBGS_COUNTER in names or not table.having(Role.LOAD, Role.DEFLECTION)
+    return is_log and _FBGS_STATUS in names and not names.isdisjoint(_FBGS_CLOCKS)
 
 
 def _clock(clocks: list[Channel], options: ReadOptions, source: str) -> Clock:

@@ -1,6 +1,7 @@
 """The layouts of wavelength logs: ENLIGHT Peaks and Sensors, BraggMETER and plain columns."""
 
 import re
+import unicodedata
 from itertools import chain, zip_longest
 
 import numpy as np
@@ -46,7 +47,7 @@ def holds_wavelengths(grid: Grid, options: ReadOptions) -> bool:
         return False
     rows = grid.rows[len(grid.rows) // 2 :][:SAMPLE_ROWS]
     mostly = sum(map(_has_wavelength, rows)) > len(rows) / 2
-    return mostly or any(map(_IN_NM.search, header_names(grid)))
+    return mostly or any(_IN_NM.search(_plain(name)) for name in header_names(grid))
 
 
 def lacks_header(grid: Grid) -> bool:
@@ -107,6 +108,8 @@ def _split(grid: Grid) -> tuple[list[str], list[list[str]]]:
     rows = [
         row for row in grid.rows[start:] if row[0].strip()[:1].isdecimal() or _has_wavelength(row)
     ]
+    if not rows:
+        raise InputError(f"{grid.source}: there are no rows below the header. Export it again.")
     last = rows[-1]
     if grid.open_ended and looks_cut(last[-1], [row[-1] for row in rows[-SAMPLE_ROWS:-1]]):
         rows[-1] = last[:-1] or last
@@ -122,7 +125,7 @@ def _columns(rows: list[list[str]], width: int) -> list[list[str]]:
 
 def _header(above: list[list[str]]) -> list[str]:
     """The names in the rows `above` the samples, each with its unit if a row gives those."""
-    rows = [[cell.strip() for cell in row] for row in above]
+    rows = [[_plain(cell) for cell in row] for row in above]
     # A line of the preamble has a key that ends in a colon, or only one cell.
     named = [
         row
@@ -134,9 +137,14 @@ def _header(above: list[list[str]]) -> list[str]:
     names = max(reversed(named), key=lambda row: (any(map(_is_clock, row)), sum(map(bool, row))))
     units = next((row for row in rows[rows.index(names) :] if is_units(row)), [])
     return [
-        f"{name} ({unit.strip('()[]')})" if name and unit else name
-        for name, unit in zip_longest(names, units, fillvalue="")
+        f"{name} ({unit})" if name and unit and split_unit(name)[1] is None else name
+        for name, unit in zip_longest(names, (cell.strip("()[]-") for cell in units), fillvalue="")
     ]
+
+
+def _plain(name: str) -> str:
+    """`name` with ordinary spaces and brackets."""
+    return unicodedata.normalize("NFKC", name).strip()
 
 
 def _is_clock(name: str) -> bool:
