@@ -4,6 +4,8 @@ import numpy as np
 
 # The standard deviation of normal noise, over its median absolute deviation.
 _SD_PER_MAD = 1.4826
+# This many samples, spread over the log, give its noise to about 1%.
+_NOISE_SAMPLES = 20_000
 
 
 def median(strains: np.ndarray) -> np.ndarray:
@@ -22,4 +24,6 @@ def noise(strains: np.ndarray) -> np.ndarray:
     """Each gauge's standard deviation, from second differences, which a slow load leaves alone."""
     if len(strains) < 3:
         return np.zeros(strains.shape[1])
-    return np.nan_to_num(_SD_PER_MAD * median(np.abs(np.diff(strains, 2, axis=0))) / np.sqrt(6))
+    stride = max(len(strains) // _NOISE_SAMPLES, 1)
+    bends = strains[:-2:stride] - 2 * strains[1:-1:stride] + strains[2::stride]
+    return np.nan_to_num(_SD_PER_MAD * median(np.abs(bends)) / np.sqrt(6))

@@ -109,6 +109,11 @@ def _align(distance: np.ndarray, reach: float) -> tuple[np.ndarray, np.ndarray]:
 
     `distance` is (grating, peak). This is the longest common subsequence of the two lists.
     """
+    # Mostly no peak is near two gratings and no grating near two peaks, so there is no choice.
+    owners, places = np.nonzero(distance <= reach)
+    in_order = (np.diff(owners) > 0).all() and (np.diff(places) > 0).all()
+    if in_order and (2 * distance[owners, places] + _JITTER <= reach).all():
+        return owners, places
     gain = np.where(distance <= reach, 2 - distance / reach, -np.inf)
     best = np.zeros((gain.shape[0] + 1, gain.shape[1] + 1))
     for grating, gains in enumerate(gain):

@@ -119,7 +119,9 @@ def _split(grid: Grid) -> tuple[list[str], list[list[str]]]:
 def _columns(rows: list[list[str]], width: int) -> list[list[str]]:
     # Slicing one flat list is several times faster than zipping many rows.
     blanks = [""] * width
-    flat = list(chain.from_iterable(row + blanks[len(row) :] for row in rows))
+    flat = list(
+        chain.from_iterable(row if len(row) == width else (row + blanks)[:width] for row in rows)
+    )
     return [flat[column::width] for column in range(width)]
 
 
