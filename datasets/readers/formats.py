@@ -18,7 +18,7 @@ _ALWAYS_READ = (
 )
 
 
-def open_file(path: PathLike, options: ReadOptions) -> Recording | fbg.StrainLog:
+def open_file(path: PathLike, options: ReadOptions) -> Recording | fbg.Log:
     """The drops or load events in a file, or the samples of an FBG log."""
     content, source = load(path), str(path)
     if recording := machines.read_binary(content, source, options):
@@ -26,20 +26,20 @@ def open_file(path: PathLike, options: ReadOptions) -> Recording | fbg.StrainLog
     if content.startswith(WORKBOOK_SIGNATURES):
         grid = sheet_grid(content, source, options.sheet)
         if _is_log(grid, options):
-            return _open_log(grid, options)
+            return fbg.read_peaks(grid, options)
         return open_table(grid_table(grid), options)
 
     text = decode(content, path)
     fbg.refuse_spectrum(text, source)
     if recording := machines.read_text(text, source, options):
         return tables.renamed(recording, options)
-    cells = outline(text, source)
+    cells = outline(fbg.with_plain_status(text), source)
     if _is_log(cells.ends, options):
-        return _open_log(cells.whole(), options)
+        return fbg.read_peaks(cells.whole(), options)
     return open_table(text_table(cells, lambda ends: _measured(ends, options)), options)
 
 
-def open_table(table: Table, options: ReadOptions) -> Recording | fbg.StrainLog:
+def open_table(table: Table, options: ReadOptions) -> Recording | fbg.Log:
     """The same for a table, whose rows may be drops, or samples of traces or of strains."""
     recording = tables.recording_of(table, options)
     if fbg.holds_strains(recording, options):
@@ -51,11 +51,9 @@ def open_table(table: Table, options: ReadOptions) -> Recording | fbg.StrainLog:
 
 def _is_log(grid: Grid, options: ReadOptions) -> bool:
     # Stations and loads can look like wavelengths, so what the headings say comes first.
-    return fbg.holds_wavelengths(grid, options) and not tables.names_a_survey(grid, options)
-
-
-def _open_log(grid: Grid, options: ReadOptions) -> fbg.StrainLog:
-    return fbg.strains_from_wavelengths(fbg.read_wavelengths(grid), options)
+    return fbg.holds_wavelengths(grid, options) and (
+        fbg.lacks_header(grid) or not tables.names_a_survey(grid, options)
+    )
 
 
 def _measured(table: Table, options: ReadOptions) -> list[str]:
