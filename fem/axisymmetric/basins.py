@@ -9,7 +9,7 @@ import numpy as np
 from ..layered.dynamic import (
     SLOW_WAVE,
     DynamicPlan,
-    _smooth_maximum,
+    smooth_maximum,
     deflection_history,
     plan_dynamic,
     sine_squared,
@@ -116,7 +116,7 @@ def _peaks_and_history(
     layers: Sequence[Layer], force: Any, plan: DynamicPlan, change: Any
 ) -> tuple[jax.Array, jax.Array]:
     history = deflection_history(layers, force, plan) + change
-    return _smooth_maximum(history), history
+    return smooth_maximum(history), history
 
 
 def plan_basin(

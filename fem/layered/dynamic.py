@@ -18,7 +18,7 @@ from ..precision import require_float64
 from ..quadrature import panel_rule
 from .arithmetic import joined, paired
 from .elements import DynamicElement, speed_ratio, surface_flexibility
-from .hankel import hankel_rule
+from .hankel import at_sensors, hankel_rule
 
 RINGING_TIME = 0.040  # s after the pulse, in which a peak still counts
 SLOW_WAVE = 40.0  # m/s, the shear wave in a soil of about 9 MPa
@@ -38,7 +38,7 @@ class DynamicPlan(NamedTuple):
     wavenumbers
         The nodes (1/m) of the Hankel transform, as (wavenumber,).
     hankel
-        Its weights (1/m²), as (wavenumber, sensor).
+        Its weights (1/m²), as (wavenumber, sensor), or with a further axis for a rigid plate.
     laplace
         The complex nodes s (1/s) along the path of integration, as (node,).
     impulse
@@ -66,6 +66,7 @@ def plan_dynamic(
     offsets: Sequence[float],
     duration: float,
     *,
+    rigid_plate: bool = False,
     window: float | None = None,
     step: float | None = None,
     slowest_wave: float = SLOW_WAVE,
@@ -76,11 +77,13 @@ def plan_dynamic(
     Parameters
     ----------
     radius
-        The plate's radius (m). The pressure on it is uniform.
+        The plate's radius (m).
     offsets
         Each sensor's distance (m) from the plate's centre.
     duration
         The length (s) of the load pulse.
+    rigid_plate
+        Whether a smooth massless plate settles as one. Otherwise the pressure is uniform.
     window
         The end (s) of the histories. By default, the pulse and 40 ms more.
     step
@@ -112,7 +115,7 @@ def plan_dynamic(
     ]
     counts = np.ceil(counts).astype(int)
     counts[2] += -counts.sum() % 8  # whole vector registers
-    k, hankel = hankel_rule(radius, offsets, [0, *edges, last], counts.tolist())
+    k, hankel = hankel_rule(radius, offsets, [0, *edges, last], counts.tolist(), rigid_plate)
 
     lags = np.concatenate([-time[:0:-1], time])
 
@@ -200,7 +203,7 @@ def peak_deflection(
         In m, downward positive, as (sensor,).
     """
     laplace = plan.laplace if duration is None else plan.laplace * (plan.duration / duration)
-    return force * _smooth_maximum(_transfer_function(layers, plan, laplace) @ plan.pulse)
+    return force * smooth_maximum(_transfer_function(layers, plan, laplace) @ plan.pulse)
 
 
 def _transfer_function(layers: Sequence[Layer], plan: DynamicPlan, laplace: Any) -> jax.Array:
@@ -210,7 +213,7 @@ def _transfer_function(layers: Sequence[Layer], plan: DynamicPlan, laplace: Any)
     s = jnp.asarray(laplace)[:, None]
     flexibility = surface_flexibility([_element(layer, s) for layer in layers], plan.wavenumbers)
     # Both parts leave the kernel as one array, or XLA would run it once for each.
-    transfer = (joined(flexibility) @ plan.hankel.astype(complex)).T
+    transfer = at_sensors(joined(flexibility), plan.hankel.astype(complex)).T
     return jnp.concatenate([transfer.real, transfer.imag], axis=1)
 
 
@@ -233,7 +236,7 @@ def _convolution(load: Any) -> Any:
     return load[sample.clip(0, count - 1)] * ((sample >= 0) & (sample < count))
 
 
-def _smooth_maximum(history: jax.Array) -> jax.Array:
+def smooth_maximum(history: jax.Array) -> jax.Array:
     """The peak of each row between its samples, from the quartic through each five of them."""
     count = history.shape[-1]
     a, b, c, d, e = (history[..., start : count - 4 + start] for start in range(5))

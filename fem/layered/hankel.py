@@ -1,21 +1,30 @@
-"""From wavenumbers to deflections under a uniformly loaded circle."""
+"""From wavenumbers to deflections under a loaded circle."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
 from ..quadrature import panel_rule
+from .rigid_plate import rigid_plate_rule, under_rigid_plate
 
 
 def hankel_rule(
-    radius: float, offsets: Sequence[float], edges: Sequence[float], counts: Sequence[int]
+    radius: float,
+    offsets: Sequence[float],
+    edges: Sequence[float],
+    counts: Sequence[int],
+    rigid_plate: bool = False,
 ) -> tuple[np.ndarray, np.ndarray]:
     """Wavenumbers, and (wavenumber, sensor) weights that turn kF into deflection per newton.
 
-    A pressure p on `radius` R gives w(r) = pR ∫ F(k) J₁(kR) J₀(kr) dk.
+    A pressure p on `radius` R gives w(r) = pR ∫ F(k) J₁(kR) J₀(kr) dk. The weights of a
+    `rigid_plate` have a further axis, for the modes of its pressure.
     """
     from scipy.special import j0, j1
 
+    if rigid_plate:
+        return rigid_plate_rule(radius, offsets, edges, counts)
     r = np.abs(np.asarray(offsets, float))
 
     def bessels(k: np.ndarray) -> np.ndarray:
@@ -25,6 +34,11 @@ def hankel_rule(
     # Past the last node kF is constant, so the rest of the integral is Boussinesq's.
     weights[-1] += _boussinesq(r / radius) - weights.sum(axis=0)
     return k, weights / (np.pi * radius)
+
+
+def at_sensors(flexibility: Any, weights: Any) -> Any:
+    """Deflection per newton as (..., sensor), from kF and the `weights` of `hankel_rule`."""
+    return flexibility @ weights if weights.ndim == 2 else under_rigid_plate(flexibility, weights)
 
 
 def _boussinesq(distance: np.ndarray) -> np.ndarray:

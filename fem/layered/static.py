@@ -8,7 +8,7 @@ import jax
 from ..layers import Layer, check_layers
 from ..precision import require_float64
 from .elements import StaticElement, speed_ratio, surface_flexibility
-from .hankel import hankel_rule
+from .hankel import at_sensors, hankel_rule
 
 # Panel edges (1/m) and their nodes: from rock 50 m down to a surfacing 10 mm thick.
 _WAVENUMBERS = (0, 0.1, 0.6, 4, 40, 1000), (6, 10, 16, 20, 12)
@@ -22,14 +22,16 @@ class StaticPlan(NamedTuple):
     wavenumbers
         The nodes (1/m) of the Hankel transform, as (wavenumber,).
     hankel
-        Its weights (1/m²), as (wavenumber, sensor).
+        Its weights (1/m²), as (wavenumber, sensor), or with a further axis for a rigid plate.
     """
 
     wavenumbers: Any
     hankel: Any
 
 
-def plan_static(radius: float, offsets: Sequence[float]) -> StaticPlan:
+def plan_static(
+    radius: float, offsets: Sequence[float], *, rigid_plate: bool = False
+) -> StaticPlan:
     """The plan that `static_deflection` needs. One serves every pavement.
 
     Its wavenumbers cover everything from a surfacing 10 mm thick to rock 50 m down.
@@ -37,11 +39,13 @@ def plan_static(radius: float, offsets: Sequence[float]) -> StaticPlan:
     Parameters
     ----------
     radius
-        The plate's radius (m). The pressure on it is uniform.
+        The plate's radius (m).
     offsets
         Each sensor's distance (m) from the plate's centre.
+    rigid_plate
+        Whether a smooth plate settles as one. Otherwise the pressure is uniform.
     """
-    return StaticPlan(*hankel_rule(radius, offsets, *_WAVENUMBERS))
+    return StaticPlan(*hankel_rule(radius, offsets, *_WAVENUMBERS, rigid_plate))
 
 
 def static_deflection(layers: Sequence[Layer], force: Any, plan: StaticPlan) -> jax.Array:
@@ -70,4 +74,4 @@ def static_deflection(layers: Sequence[Layer], force: Any, plan: StaticPlan) -> 
         StaticElement(layer.thickness, layer.shear_modulus, speed_ratio(layer.poisson), layer.bond)
         for layer in layers
     ]
-    return force * (surface_flexibility(elements, plan.wavenumbers) @ plan.hankel)
+    return force * at_sensors(surface_flexibility(elements, plan.wavenumbers), plan.hankel)
