@@ -22,6 +22,8 @@ Case = tuple[Sequence[Layer], Any]
 _BLOCK = 2048  # cases held at once
 _CHUNK = 16  # cases in each message to a worker
 _WORTH_WORKERS = 128  # cases; fewer are done before a worker has started
+# The calling process holds about 520 MB and each worker 120 MB, so these stay well under 2 GB.
+_MOST_WORKERS = 10
 # BLAS's thread count belongs to the process, so one thread at a time may change and restore it.
 _blas_lock = threading.Lock()
 
@@ -52,8 +54,8 @@ def solve_batch(
     """`solve` for each (layers, load) in `cases`, in order, with the same answers to the last bit.
 
     Cases are read and answered a block at a time, so memory does not grow with their number.
-    `workers` is the number of processes: by default one for each core, once a batch repays
-    starting them. Inside a Dask task pass 1, and take a `list` of the answers.
+    `workers` is the number of processes: by default one for each core up to ten, once a batch
+    repays starting them. Inside a Dask task pass 1, and take a `list` of the answers.
     """
     if workers is not None and workers < 1:
         raise ValueError(f"A batch needs at least one worker, not {workers}.")
@@ -70,9 +72,10 @@ def _share_out(block: Sequence[Case], plan: Plan, workers: int | None) -> Iterat
     if workers == 1 or (workers is None and len(block) < _WORTH_WORKERS):
         done = (_corrections(chunk, plan) for chunk in chunks)
     else:
-        from joblib import Parallel, delayed
+        from joblib import Parallel, cpu_count, delayed
 
-        pool = Parallel(workers or -1, return_as="generator", max_nbytes=None)
+        workers = workers or min(cpu_count(), _MOST_WORKERS)
+        pool = Parallel(workers, return_as="generator", max_nbytes=None)
         done = pool(delayed(_corrections)(chunk, plan) for chunk in chunks)
     return (correction for chunk in done for correction in chunk or ())
 
