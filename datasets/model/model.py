@@ -30,10 +30,15 @@ class Solver(ABC):
 
     name: str
     dynamic: bool = False  # whether it follows the load through time
+    failure: str = ""  # why a case's readings may all be NaN; empty if they never are
 
     @abstractmethod
     def forward(self, model: "Model", cases: Cases | None) -> Forward:
         """The batched map, good over the ranges of `model` and at any further `cases`."""
+
+    def solve(self, model: "Model", cases: Cases) -> tuple[np.ndarray, dict[Parameter, np.ndarray]]:
+        """The readings of `cases`, and any SI values that are derived on the way to them."""
+        return model.forward(cases)(cases), {}
 
     def facts(self, model: "Model") -> dict[str, str]:
         """What else than the structure, parameters and sensors of `model` bears on its readings."""
