@@ -9,16 +9,20 @@ import numpy as np
 
 from ... import fem
 from ...fem import slab
+from ...fem.layers import StressLaw
 from ...fem.viscoelastic import arrhenius_shift
-from .quantities import RADIUS
+from .grammar import MODULUS, named
+from .parameters import Parameter
+from .quantities import FORCE, RADIUS
 
 
 @dataclass(frozen=True)
 class Stratum:
     """One layer of a model. With its parameters' values it becomes a `fem.Layer`.
 
-    It is viscoelastic if it has `prony_arms` or a `master_curve`. `slipping` is said of the
-    interface beneath it.
+    It is viscoelastic if it has `prony_arms` or a `master_curve`. `slipping` and `partly_bonded`
+    are said of the interface beneath it. A `stress_dependent` layer has k1, k2 and k3 in place of
+    a modulus.
     """
 
     name: str
@@ -26,11 +30,18 @@ class Stratum:
     slipping: bool = False
     prony_arms: int = 0
     master_curve: bool = False
+    partly_bonded: bool = False
+    stress_dependent: bool = False
 
     @property
     def viscoelastic(self) -> bool:
         """Whether its modulus depends on the rate of loading."""
         return self.master_curve or self.prony_arms > 0
+
+    @property
+    def effective_modulus(self) -> Parameter:
+        """The uniform modulus that stands for a stress-dependent layer under one load."""
+        return named(MODULUS, self.name, "modulus")
 
     def parameter(self, *key: object) -> str:
         """The name of one of its parameters: `parameter("thickness")` is "base.thickness"."""
@@ -40,8 +51,12 @@ class Stratum:
         """The layer, with its numbers taken from SI `values` by parameter name."""
         names = {key: self.parameter(key) for key in _ELASTIC_KEYS}
         numbers = {key: values[name] for key, name in names.items() if name in values}
-        bond = 0.0 if self.slipping else None
-        return fem.Layer(**numbers, rheology=self._rheology(values), bond=bond)
+        law = None
+        if self.stress_dependent:
+            numbers["modulus"] = None
+            law = StressLaw(*(values[self.parameter(key)] for key in StressLaw._fields))
+        bond = 0.0 if self.slipping else values.get(self.parameter("bond"))
+        return fem.Layer(**numbers, rheology=self._rheology(values), bond=bond, stress_law=law)
 
     def _rheology(self, values: Mapping[str, Any]) -> fem.Prony | fem.MasterCurve | None:
         def value(*key: object) -> Any:
@@ -66,15 +81,24 @@ _ELASTIC_KEYS = ("modulus", "poisson", "thickness", "density", "damping")
 
 @dataclass(frozen=True)
 class Pavement:
-    """Flat layers, from the top. `bottom` is "halfspace", "rigid", or None if it is left open."""
+    """Flat layers, from the top. `bottom` is "halfspace", "rigid", or None if it is left open.
+
+    `rigid_plate` says that the surface under the load plate settles as one.
+    """
 
     strata: tuple[Stratum, ...]
     bottom: str | None = None
+    rigid_plate: bool = False
+
+    @property
+    def stress_dependent(self) -> list[Stratum]:
+        """The layers whose modulus depends on the stress."""
+        return [stratum for stratum in self.strata if stratum.stress_dependent]
 
     @property
     def stiffnesses(self) -> list[str]:
         """The names of the parameters that say how stiff it is."""
-        return [stratum.parameter("modulus") for stratum in self.strata]
+        return [s.parameter("k1" if s.stress_dependent else "modulus") for s in self.strata]
 
     def layers(self, values: Mapping[str, Any]) -> list[fem.Layer]:
         """Its layers, with their numbers taken from SI `values` by parameter name."""
@@ -82,12 +106,22 @@ class Pavement:
 
     def facts(self) -> dict[str, str]:
         """Its part of `Schema.facts`."""
-        slipping = [stratum.name for stratum in self.strata if stratum.slipping]
-        return {
+        loose = {
+            "slipping": [stratum.name for stratum in self.strata if stratum.slipping],
+            "partly bonded": [stratum.name for stratum in self.strata if stratum.partly_bonded],
+        }
+        interfaces = [f"{how} under {', '.join(names)}" for how, names in loose.items() if names]
+        facts = {
             "layers": ", ".join(stratum.name for stratum in self.strata),
             "bottom": self.bottom or "halfspace",
-            "interfaces": f"slipping under {', '.join(slipping)}" if slipping else "bonded",
+            "interfaces": "; ".join(interfaces) or "bonded",
         }
+        # Stored networks are matched by their facts, so these appear only where they apply.
+        if self.stress_dependent:
+            facts["stress-dependent layers"] = ", ".join(s.name for s in self.stress_dependent)
+        if self.rigid_plate:
+            facts["plate"] = "rigid"
+        return facts
 
 
 # Stored networks are matched by this record's repr, so its name and fields are fixed.
@@ -110,6 +144,10 @@ class Tyre:
         if self.pressure:
             return np.sqrt(force / (math.pi * self.pressure))
         return np.full(len(force), self.radius) if self.radius else values[RADIUS.name]
+
+
+# What loads the points of a model that has no wheels.
+PLATE = Tyre(0.0, 0.0, FORCE.name, None, None)
 
 
 @dataclass(frozen=True)

@@ -9,10 +9,10 @@ import numpy as np
 from ..layered.dynamic import (
     SLOW_WAVE,
     DynamicPlan,
-    smooth_maximum,
     deflection_history,
     plan_dynamic,
     sine_squared,
+    smooth_maximum,
 )
 from ..layered.static import StaticPlan, plan_static, static_deflection
 from ..layers import Layer

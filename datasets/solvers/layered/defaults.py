@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from ....fem.layers import StressLaw
 from ...model.notices import DEFAULT, DEFAULT_SCATTER, Notices
 
 
@@ -23,6 +24,26 @@ MATERIALS = {
     # Rock is so much stiffer than soil that no basin can tell its modulus.
     "rock": _preset("", "", 0.20, 2400, 0.01) | {"modulus": "3500 MPa"},
 }
+
+
+def _typical(value: float, sd: float) -> dict[str, Any]:
+    return {"value": value, "sd": sd, "distribution": "uniform"}
+
+
+# The exponents scatter over what is usual: a subgrade may be anything from sand to clay.
+STRESS_LAWS = {
+    "granular": {
+        "k1": {"min": 300, "max": 6000},
+        "k2": _typical(0.55, 0.15),
+        "k3": _typical(-0.2, 0.1),
+    },
+    "subgrade": {
+        "k1": {"min": 100, "max": 5000},
+        "k2": _typical(0.3, 0.15),
+        "k3": _typical(-1.6, 0.9),
+    },
+}
+_NO_EXPONENTS = {"k2": 0, "k3": 0}
 
 # A master curve of the usual shape for dense asphalt. One pulse tells the size and the phase of
 # the modulus near 20 Hz, and little more, so two of its parameters are unknown.
@@ -51,11 +72,16 @@ def fill_defaults(content: dict[str, Any]) -> tuple[dict[str, Any], Notices]:
     noise = _table(content.get("sensors")).get("noise")
     _note_unstated({"relative": "1%", "absolute": "2 µm"}, noise, "sensors.noise", defaults)
     if isinstance(layers := content.get("layers"), list):
-        content = content | {"layers": [_completed(layer, dynamic, defaults) for layer in layers]}
+        needed = {"modulus", "poisson", *StressLaw._fields}
+        if dynamic:
+            needed |= {"density", "damping"}
+        if any(map(_has_stress_law, layers)):
+            needed.add("density")  # for the overburden
+        content = content | {"layers": [_completed(layer, needed, defaults) for layer in layers]}
     return content, defaults
 
 
-def _completed(layer: Any, dynamic: bool, defaults: Notices) -> Any:
+def _completed(layer: Any, needed: set[str], defaults: Notices) -> Any:
     if not isinstance(layer, dict):
         return layer
     material = str(layer.get("material", "")).strip().lower()
@@ -67,12 +93,21 @@ def _completed(layer: Any, dynamic: bool, defaults: Notices) -> Any:
     if isinstance(curve := layer.get("master_curve"), dict):
         layer["master_curve"] = MASTER_CURVE | curve
         _note_unstated(MASTER_CURVE, curve, f"{name}.master_curve", defaults)
-    if not dynamic:
-        preset = {key: preset[key] for key in ("modulus", "poisson") if key in preset}
+    if _has_stress_law(layer):
+        preset.pop("modulus", None)
+        preset |= _NO_EXPONENTS | STRESS_LAWS.get(material, {})
+        # One exponent alone names a law of two parameters, such as the k-θ model.
+        if layer.keys() & _NO_EXPONENTS.keys():
+            preset |= _NO_EXPONENTS
+    preset = {key: value for key, value in preset.items() if key in needed}
     _note_unstated(preset, layer, name, defaults)
     if "thickness" in layer and not _table(layer["thickness"]).keys() & {"cov", "sd", "min"}:
         defaults.add(DEFAULT_SCATTER, "uncertain by 5%", subject=f"{name}.thickness")
     return preset | layer
+
+
+def _has_stress_law(layer: Any) -> bool:
+    return any(key in _table(layer) for key in StressLaw._fields)
 
 
 def _table(value: Any) -> dict[str, Any]:
@@ -82,5 +117,10 @@ def _table(value: Any) -> dict[str, Any]:
 def _note_unstated(preset: dict[str, Any], given: Any, owner: Any, defaults: Notices) -> None:
     for key, value in preset.items():
         if key not in _table(given):
-            words = " to ".join(value.values()) if isinstance(value, dict) else str(value)
-            defaults.add(DEFAULT, words, subject=f"{owner}.{key}")
+            defaults.add(DEFAULT, _in_words(value), subject=f"{owner}.{key}")
+
+
+def _in_words(value: Any) -> str:
+    if not isinstance(value, dict):
+        return str(value)
+    return ("{min} to {max}" if "min" in value else "{value} ± {sd}").format_map(value)

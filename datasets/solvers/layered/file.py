@@ -5,7 +5,7 @@ from typing import Annotated
 
 from pydantic import Field, PlainValidator, model_validator
 
-from ....fem.layers import MAX_LAYERS
+from ....fem.layers import MAX_LAYERS, StressLaw
 from ...errors import InputError
 from ...model.design import Design
 from ...model.grammar import (
@@ -28,12 +28,15 @@ from ...model.quantities import DELAY, DURATION, FORCE, RADIUS, THICKNESS
 from ...model.sensors import geophone
 from ...model.structure import Pavement, Stratum
 from ...model.units import unit
+from ..axisymmetric.solver import AxisymmetricSolver
 from .defaults import DEFAULT_DURATION, MATERIALS
+from .responses import under_rigid_plate
 from .responses_file import MAX_WHEELS, PointTable, WheelTable, with_wheels
 from .solver import LayeredSolver
 
 OFFSET = Parameter(unit=unit("mm"), limits=(-10.0, 10.0))
 TEMPERATURE = Parameter(unit=unit("C"), limits=(-50.0, 90.0))
+HIGHEST_POISSON = 0.499  # of the finite elements, which cannot take an incompressible layer
 
 
 def _free(symbol: str, low: float, high: float, log: bool = False) -> PlainValidator:
@@ -72,11 +75,15 @@ class LayerTable(Table):
     name: Name
     material: Annotated[str, one_of(*MATERIALS)] | None = None
     thickness: Annotated[Parameter, PlainValidator(THICKNESS.read)] | None = None
-    modulus: Modulus
+    modulus: Modulus | None = None
+    k1: Annotated[Parameter, _free("", 10.0, 1e6, log=True)] | None = None
+    k2: Annotated[Parameter, _free("", -1.0, 1.5)] | None = None
+    k3: Annotated[Parameter, _free("", -10.0, 2.0)] | None = None
     poisson: Annotated[Parameter, PlainValidator(POISSON.read)]
     density: Annotated[Parameter, _free("kg/m3", 10.0, 1e4)] | None = None
     damping: Annotated[Parameter, _free("", 0.0, 0.3)] | None = None
     interface: Annotated[str, one_of("bonded", "slipping")] = "bonded"
+    bond: Annotated[Parameter, _free("MN/m3", 0.0, 1e16, log=True)] | None = None
     prony: list[Arm] = Field(default=[], max_length=30)
     master_curve: Curve | None = None
     temperature: Annotated[Parameter, PlainValidator(TEMPERATURE.read)] | None = None
@@ -89,6 +96,24 @@ class LayerTable(Table):
             raise InputError("temperature only shifts a master_curve. Add one, or remove it.")
         return self
 
+    @model_validator(mode="after")
+    def _one_stiffness(self) -> "LayerTable":
+        has_law = self.k1 or self.k2 or self.k3
+        if has_law and (self.prony or self.master_curve):
+            raise InputError(
+                "a layer cannot be both stress-dependent and viscoelastic. Remove k1, k2 and k3, "
+                "or its prony or master_curve."
+            )
+        if has_law and self.modulus:
+            raise InputError("k1, k2 and k3 take the place of modulus. Keep one or the other.")
+        if has_law and not self.k1:
+            raise InputError('k1 is missing. Add it, or material = "granular" or "subgrade".')
+        if not (has_law or self.modulus):
+            raise InputError("modulus is missing. Add it, or k1, or a material.")
+        if self.bond and "interface" in self.model_fields_set:
+            raise InputError("bond and interface each describe the face beneath it. Keep one.")
+        return self
+
     def stratum(self) -> Stratum:
         """What is fixed about the layer."""
         return Stratum(
@@ -97,11 +122,17 @@ class LayerTable(Table):
             slipping=self.interface == "slipping",
             prony_arms=len(self.prony),
             master_curve=self.master_curve is not None,
+            partly_bonded=self.bond is not None,
+            stress_dependent=self.k1 is not None,
         )
 
-    def parameters(self, dynamic: bool) -> list[Parameter]:
-        """Its numbers. Density and damping count only for a `dynamic` solver."""
-        keys = ["thickness", "modulus", "poisson"] + (["density", "damping"] if dynamic else [])
+    def parameters(self, dynamic: bool, overburden: bool) -> list[Parameter]:
+        """Its numbers. Damping counts only if `dynamic`, and density also for the `overburden`."""
+        keys = ["thickness", "modulus", *StressLaw._fields, "poisson", "bond"]
+        if dynamic or overburden:
+            keys.append("density")
+        if dynamic:
+            keys.append("damping")
         found = [named(getattr(self, key), self.name, key) for key in keys if getattr(self, key)]
         for number, arm in enumerate(self.prony, start=1):
             found += [named(value, self.name, "prony", number, key) for key, value in arm]
@@ -121,6 +152,7 @@ class Load(Table):
     force: Force = FORCE
     radius: Annotated[Parameter, PlainValidator(RADIUS.read)] = RADIUS
     duration: Annotated[Parameter, PlainValidator(DURATION.read)] | None = None
+    plate: Annotated[str, one_of("flexible", "rigid")] = "flexible"
 
 
 class Sensors(Table):
@@ -160,11 +192,16 @@ class LayeredFile(Table):
                     f"the dynamic solver needs {layer.name}.density and {layer.name}.damping. "
                     "Add them, or a material."
                 )
+            if self._stress_dependent and not layer.density:
+                raise InputError(
+                    f"stress-dependent layers need {layer.name}.density, for the weight of the "
+                    "ground. Add it, or a material."
+                )
             if self.solver == "static" and (layer.prony or layer.master_curve):
                 raise InputError(f'{layer.name} is viscoelastic. Use solver = "dynamic".')
-        if self.bottom != "rigid" and (last.thickness or last.interface != "bonded"):
+        if self.bottom != "rigid" and (last.thickness or last.bond or last.interface != "bonded"):
             raise InputError(
-                f"{last.name} is the last layer, a half-space, so it has no thickness or "
+                f"{last.name} is the last layer, a half-space, so it has no thickness, bond or "
                 'interface. Remove that key, or put bottom = "rigid" at the top of the file.'
             )
         return self
@@ -181,10 +218,18 @@ class LayeredFile(Table):
             self.model()  # Here its errors get the file's name.
         return self
 
+    @property
+    def _stress_dependent(self) -> bool:
+        return any(layer.k1 for layer in self.layers)
+
     def model(self) -> Model:
         """The model that the file describes."""
         dynamic = self.solver == "dynamic"
-        parameters = [each for layer in self.layers for each in layer.parameters(dynamic)]
+        parameters = [
+            each
+            for layer in self.layers
+            for each in layer.parameters(dynamic, self._stress_dependent)
+        ]
         parameters += [self.load.force, self.load.radius]
         if dynamic:
             parameters.append(self.load.duration or DURATION.read(DEFAULT_DURATION))
@@ -195,11 +240,27 @@ class LayeredFile(Table):
             parameters=tuple(parameters),
             sensors=(),
             solver=LayeredSolver(self.solver, dynamic),
-            pavement=Pavement(strata, self.bottom),
+            pavement=Pavement(strata, self.bottom, rigid_plate=self.load.plate == "rigid"),
             geophone_noise=(self.sensors.noise.relative, self.sensors.noise.absolute),
             design=self.design,
         )
         require_distinct([point.name for point in self.points], "points")
         embedded = [sensor for point in self.points for sensor in point.sensors(model, strata)]
         sensors = model.geophones(self.sensors.offsets) + embedded
-        return with_wheels(model, self.wheels).with_sensors(sensors)
+        model = with_wheels(model, self.wheels).with_sensors(sensors)
+        # Layered theory gives only the surface's deflection under a rigid plate.
+        if self._stress_dependent or under_rigid_plate(model):
+            return _by_finite_elements(model, strata)
+        return model
+
+
+def _by_finite_elements(model: Model, strata: tuple[Stratum, ...]) -> Model:
+    for name in (stratum.parameter("poisson") for stratum in strata):
+        poisson = model[name]
+        if max(poisson.bounds or [poisson.value or 0.0]) > HIGHEST_POISSON:
+            raise InputError(
+                f"{name} is {poisson.describe()}, and this model needs finite elements, which "
+                f"take at most {HIGHEST_POISSON}. Lower it."
+            )
+        model = model.changed(name, limits=(poisson.limits[0], HIGHEST_POISSON))
+    return replace(model, solver=AxisymmetricSolver(model.solver.name, model.solver.dynamic))

@@ -1,6 +1,6 @@
 """Stresses, strains and displacements under wheels, for batches of cases."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import lru_cache
 from typing import Any
 
@@ -12,7 +12,7 @@ from ...errors import InputError
 from ...model.cases import Cases
 from ...model.model import Forward, Model
 from ...model.sensors import Embedded
-from ...model.structure import Pavement, Tyre
+from ...model.structure import PLATE, Pavement, Tyre
 from ..batching import batched, by_plan, on_device
 
 _TENSOR = ("xx", "yy", "zz", "xy", "xz", "yz")
@@ -37,6 +37,28 @@ def output_numbers(model: Model) -> tuple[int, ...]:
     )
 
 
+def wheels_of(tyres: Sequence[Tyre], radii: Sequence[float]) -> tuple[fem.Wheel, ...]:
+    """The circles that `tyres` load, when they have these `radii` (m)."""
+    return tuple(fem.Wheel(r, tyre.x, tyre.y) for r, tyre in zip(radii, tyres, strict=True))
+
+
+def under_rigid_plate(model: Model) -> bool:
+    """Whether `model` has points, and they are loaded by its plate, and that is rigid."""
+    rigid = model.pavement is not None and model.pavement.rigid_plate
+    return rigid and model.wheels == (PLATE,) and bool(_places(model))
+
+
+def require_above_rock(model: Model, readings: np.ndarray) -> None:
+    """Raise if an embedded sensor has no (case, sensor) `readings`, for lying in rigid rock."""
+    assert model.pavement is not None
+    if model.pavement.bottom == "rigid" and (lost := np.isnan(readings).any(axis=0)).any():
+        sensor = [each for each in model.sensors if not each.in_basin][lost.argmax()]
+        raise InputError(
+            f"{model.source}: {sensor.column} is inside the rigid bottom. Give its point less "
+            "depth, or tie it to a layer."
+        )
+
+
 def response_forward(model: Model) -> Forward:
     """The map from cases to the readings of the embedded sensors of `model`."""
     pavement, tyres, points = model.pavement, model.wheels, tuple(points_of(model).values())
@@ -44,18 +66,12 @@ def response_forward(model: Model) -> Forward:
     solve = _kernel(pavement, model.names, tyres, output_numbers(model))
 
     def plan(*radii: float) -> Any:
-        wheels = (fem.Wheel(r, tyre.x, tyre.y) for r, tyre in zip(radii, tyres, strict=True))
-        return _plan(tuple(wheels), points)
+        return _plan(wheels_of(tyres, radii), points)
 
     def run(cases: Cases) -> np.ndarray:
         radii = np.array([tyre.radii(cases.by_name()) for tyre in tyres]).T
         readings = by_plan(solve, cases.values, radii, plan)
-        if pavement.bottom == "rigid" and (lost := np.isnan(readings).any(axis=0)).any():
-            sensor = [each for each in model.sensors if not each.in_basin][lost.argmax()]
-            raise InputError(
-                f"{model.source}: {sensor.column} is inside the rigid bottom. Give its point less "
-                "depth, or tie it to a layer."
-            )
+        require_above_rock(model, readings)
         return readings
 
     return run

@@ -21,6 +21,7 @@ from .responses import OUTPUTS
 MAX_WHEELS = 32
 _USUAL_OUTPUTS = ["uz", "exx", "eyy", "ezz", "sxx", "syy", "szz"]
 _SHARES = {"top": 0.0, "middle": 0.5, "bottom": 1.0}
+_SAME_FORCE = 0.005  # the share by which a force may miss pressure times area, for rounding
 _RADIUS = Parameter(unit=unit("mm"), limits=(0.02, 1.0))
 
 
@@ -34,12 +35,25 @@ class WheelTable(Table):
     pressure: Annotated[float, fixed(Parameter(unit=unit("kPa"), limits=(1e4, 1e7)))] | None = None
 
     @model_validator(mode="after")
-    def _one_size(self) -> "WheelTable":
-        if self.radius and self.pressure:
-            raise InputError("radius and pressure each set the wheel's size. Keep one.")
+    def _consistent(self) -> "WheelTable":
         if self.force and self.force.value is None and not self.force.unknown:
             raise InputError("force has no value. Add one, or min and max.")
+        if self.force and (implied := self._implied_force()):
+            stated = self.force.value
+            if stated is None or abs(stated / implied - 1) > _SAME_FORCE:
+                raise InputError(
+                    f"pressure and radius make a force of {FORCE.unit.show(implied)}, but force "
+                    f"is {self.force.describe()}. Keep two of the three."
+                )
         return self
+
+    def own_force(self) -> Parameter | None:
+        """Its force, if that is given or follows from its pressure and radius."""
+        implied = self._implied_force()
+        return self.force or (replace(FORCE, value=implied) if implied else None)
+
+    def _implied_force(self) -> float | None:
+        return math.pi * self.radius**2 * self.pressure if self.radius and self.pressure else None
 
 
 class PointTable(Table):
@@ -99,10 +113,11 @@ def with_wheels(model: Model, wheels: Sequence[WheelTable]) -> Model:
     tyres, forces = [], []
     for number, wheel in enumerate(wheels or [WheelTable.model_construct()], start=1):
         force = model[FORCE.name]
-        if wheel.force:
-            force = named(replace(wheel.force, stem="", measured=False), f"wheel{number}", "force")
+        if own := wheel.own_force():
+            force = named(replace(own, stem="", measured=False), f"wheel{number}", "force")
             forces.append(force)
-        if wheel.pressure and (force.unknown or force.uncertain):
+        pressure = None if wheel.radius else wheel.pressure
+        if pressure and (force.unknown or force.uncertain):
             raise InputError(f"wheels[{number}].pressure needs a known force. Give a radius.")
-        tyres.append(Tyre(wheel.x, wheel.y, force.name, wheel.radius, wheel.pressure))
+        tyres.append(Tyre(wheel.x, wheel.y, force.name, wheel.radius, pressure))
     return replace(model, parameters=(*model.parameters, *forces), wheels=tuple(tyres))

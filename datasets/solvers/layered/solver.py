@@ -43,8 +43,13 @@ class LayeredSolver(Solver):
         if not basin.any():
             return response_forward(model)
         parts = basin_forward(model), response_forward(model)
-        order = np.argsort(np.argsort(~basin, kind="stable"))
+        order = sensor_order(basin)
         return lambda cases: np.hstack([part(cases) for part in parts])[:, order]
+
+
+def sensor_order(basin: np.ndarray) -> np.ndarray:
+    """Where each sensor stands when the geophones, which `basin` marks, are put first."""
+    return np.argsort(np.argsort(~basin, kind="stable"))
 
 
 def _acting(model: Model) -> set[str]:

@@ -1,0 +1,1 @@
+"""Layered pavements by finite elements, for layers whose modulus depends on the stress."""
