@@ -112,11 +112,13 @@ def reliability(
     cases = setting.point.repeated(len(uncertain) + 1, count)
     for source, parameter in enumerate(uncertain):
         cases[parameter.name][[source, -1]] = quantile(parameter, chances[:, source])
-    readings = setting.solve(cases, client)  # (source, sample, reading)
+    notices = setting.middles()
+    readings = setting.solve(cases, client, notices)  # (source, sample, reading)
 
     # Measured from one sample, a reading that does not move has no scatter at all.
-    mean, sd = readings.mean(axis=1), (readings - readings[:, :1]).std(axis=1, ddof=1)
-    ends = np.percentile(readings, list(_PERCENTILES.values()), axis=1)
+    mean = np.nanmean(readings, axis=1)
+    sd = np.nanstd(readings - np.nanmin(readings, axis=1, keepdims=True), axis=1, ddof=1)
+    ends = np.nanpercentile(readings, list(_PERCENTILES.values()), axis=1)
     sources = [parameter.name for parameter in uncertain] + [TOGETHER]
     units = [sensor.unit for sensor in model.sensors] * len(sources)
     columns = {
@@ -127,6 +129,5 @@ def reliability(
         "cov_pct": 100 * ratio(sd, abs(mean)).ravel(),
         **unit_columns(units, **dict(zip(_PERCENTILES, ends, strict=True))),
     }
-    return Reliability(
-        model, pd.DataFrame(columns), setting.middles(), sources, readings[-1].copy()
-    )
+    together = readings[-1, np.isfinite(readings[-1]).all(axis=1)]
+    return Reliability(model, pd.DataFrame(columns), notices, sources, together)

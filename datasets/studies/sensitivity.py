@@ -10,6 +10,7 @@ import pandas as pd
 from ..errors import InputError, option
 from ..model.cases import Cases
 from ..model.model import Model
+from ..model.notices import Notices
 from ..model.parameters import Parameter
 from ..model.units import Unit
 from ..output.pages import Block
@@ -115,11 +116,12 @@ def sensitivity(
     count, varied = 1 << (int(asked) - 1).bit_length(), model.varying()
     setting.require_room(count * (len(varied) + 2))
 
-    sensors = model.sensors
-    readings, slopes = _derivatives(setting, inputs)
+    sensors, notices = model.sensors, setting.middles("For the derivatives only. ")
+    readings, slopes = _derivatives(setting, inputs, notices)
     indices = np.full((4, len(inputs), len(sensors)), np.nan)
     if varied:
-        runs = setting.solve(_saltelli_cases(setting, varied, count, seed), client)
+        runs = setting.solve(_saltelli_cases(setting, varied, count, seed), client, notices)
+        runs = _without_failures(runs, model)
         indices[:, [model[each.name] in varied for each in inputs]] = _indices_and_errors(runs)
 
     units = [_per(s.unit, parameter) for parameter in inputs for s in sensors]
@@ -132,7 +134,6 @@ def sensitivity(
         "elasticity": ratio(slopes * at_point[:, None], readings).ravel(),
         **unit_columns(units, derivative=slopes),
     }
-    notices = setting.middles("For the derivatives only. ")
     if (indices[1::2] > _ROUGH).any():
         words = f"Some indices have a standard error over {_ROUGH}. Raise {option('count')}."
         notices.add(STUDY_NOTE, words)
@@ -155,6 +156,17 @@ def _saltelli_cases(setting: Setting, varied: list[Parameter], count: int, seed:
     return cases
 
 
+def _without_failures(runs: np.ndarray, model: Model) -> np.ndarray:
+    """`runs`, where a base sample with a failed run repeats a whole one: the count must stay."""
+    whole = np.isfinite(runs).all(axis=(0, 2))
+    if whole.mean() < 0.5:
+        raise InputError(
+            f"{model.source}: in most base samples, {model.solver.failure}. Narrow its ranges."
+        )
+    runs[:, ~whole] = runs[:, np.flatnonzero(whole)[: np.count_nonzero(~whole)]]
+    return runs
+
+
 def _indices_and_errors(runs: np.ndarray) -> np.ndarray:
     """First-order indices, their errors, total indices and theirs, as (4, input, reading)."""
     first, total = _indices(runs)
@@ -175,7 +187,9 @@ def _indices(runs: np.ndarray) -> np.ndarray:
     return both[:, :-1].swapaxes(1, 2)
 
 
-def _derivatives(setting: Setting, inputs: list[Parameter]) -> tuple[np.ndarray, np.ndarray]:
+def _derivatives(
+    setting: Setting, inputs: list[Parameter], notices: Notices
+) -> tuple[np.ndarray, np.ndarray]:
     """The readings at the point, and their (input, reading) slopes by central differences."""
     point = setting.point
     cases = point.repeated(3, len(inputs))
@@ -187,7 +201,7 @@ def _derivatives(setting: Setting, inputs: list[Parameter]) -> tuple[np.ndarray,
         else:
             step = _SCATTER_STEP * parameter.scatter(value) or _STEP
         cases[parameter.name][1:, row] = max(value - step, low), min(value + step, high)
-    centre, below, above = setting.solve(cases, None)
+    centre, below, above = setting.solve(cases, None, notices)
     steps = (cases.values[2] - cases.values[1]).sum(axis=1, keepdims=True)
     return centre[0], (above - below) / steps
 

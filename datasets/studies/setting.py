@@ -55,9 +55,12 @@ class Setting:
                 f"of its size is {most:,}. Lower {option('count')}{other_mends}."
             )
 
-    def solve(self, cases: Cases, client: Any) -> np.ndarray:
-        """The readings of cases of any leading shape."""
+    def solve(self, cases: Cases, client: Any, notices: Notices) -> np.ndarray:
+        """The readings of cases of any leading shape. Those that fail are NaN, and are counted."""
         readings = solve_cases(self.ranged, cases.flat(), client)
+        if failed := np.isnan(readings).any(axis=1).sum():
+            words = f"{failed:,} of {len(readings):,} runs are left out"
+            notices.add(STUDY_NOTE, f"{words}, since {self.model.solver.failure}.")
         return readings.reshape(*cases.shape, -1)
 
 

@@ -46,7 +46,8 @@ class Sweep(Study):
     def summary(self) -> pd.DataFrame:
         sensors = self.model.sensors
         readings = self.readings.reshape(-1, len(sensors))
-        ends = unit_columns([s.unit for s in sensors], min=readings.min(0), max=readings.max(0))
+        least, most = np.nanmin(readings, axis=0), np.nanmax(readings, axis=0)
+        ends = unit_columns([s.unit for s in sensors], min=least, max=most)
         return pd.DataFrame({"reading": [sensor.column for sensor in sensors]} | ends)
 
     def findings(self) -> dict[str, list[Block]]:
@@ -141,7 +142,7 @@ def sweep(
     setting.require_room(total, f", widen the steps, or fix an unknown with {option('values')}")
 
     cases = Cases.joined(draw_cases(model, count, design="grid", exact=True))
-    readings, levels = setting.solve(cases, client), grid_axes(model, count)
+    readings, levels = setting.solve(cases, client, notices), grid_axes(model, count)
     shown = [each.name for each in (*model.unknowns, *(model[name] for name in values or {}))]
     table = tabulate(model, cases, readings, shown)
     return Sweep(model, table, notices, levels, readings.reshape(*map(len, levels), -1))

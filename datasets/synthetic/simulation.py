@@ -12,8 +12,10 @@ import pandas as pd
 from ...fem.layered.dynamic import sine_squared
 from ..errors import InputError, option
 from ..model.cases import Cases
+from ..model.columns import Column, by_heading
 from ..model.model import Model
-from ..model.parameters import StandIn
+from ..model.notices import NOT_SOLVED, Code, Notices, Severity
+from ..model.parameters import Parameter, StandIn
 from ..model.pulses import onset, pulse_fault
 from ..model.quantities import DURATION, FORCE
 from ..model.schema import Schema
@@ -21,6 +23,9 @@ from ..model.schema import Schema
 MAX_READINGS = 200_000_000
 # A record that waits longer (s) for its load is cut to start just before it.
 _LONGEST_WAIT = 0.02
+_ROWS_LISTED = 10
+
+BLANK_CASES = Code("blank cases", Severity.CAUTION)
 
 
 def simulate(
@@ -30,8 +35,12 @@ def simulate(
     history: bool = False,
     pulse: tuple[Any, Any] | None = None,
     labels: pd.DataFrame | None = None,
+    notices: Notices | None = None,
 ) -> pd.DataFrame:
     """A row of readings for each case, in the columns that `backcalculate` reads.
+
+    Derived values, such as effective moduli, follow the readings. If the solver can fail, a last
+    column `flags` gives the reason wherever a case is blank.
 
     Parameters
     ----------
@@ -46,6 +55,8 @@ def simulate(
         Times (s) and loads (N) of a recorded pulse, in place of the model's sin² one.
     labels
         Columns to carry along, with a row for each case.
+    notices
+        Is given a caution that counts the blank cases, if there are any.
     """
     shape = None
     if pulse is not None:
@@ -55,15 +66,34 @@ def simulate(
     cases, given = assemble_cases(model, values or {})
     if shape is not None:
         cases = replace(cases, pulses=np.tile(shape, (len(cases), 1)))
-    readings = model.forward(cases)(cases)
+    readings, derived = model.solver.solve(model, cases)
     if shape is not None and not history:
         model, readings = model.sampled_at(()), model.by_sensor(readings).max(axis=-1)
     table = tabulate(model, cases, readings, given)
+    if remarks := _remarks(model, readings, derived, Notices() if notices is None else notices):
+        table = table.assign(**{name: own.repeat(model.samples) for name, own in remarks.items()})
     if labels is not None:
         rows = np.arange(len(table)) * len(labels) // len(table)
         labels = labels.rename(columns=lambda name: f"input_{name}" if name in table else name)
         table = pd.concat([labels.iloc[rows].reset_index(drop=True), table], axis=1)
     return table
+
+
+def _remarks(
+    model: Model, readings: np.ndarray, derived: Mapping[Parameter, np.ndarray], notices: Notices
+) -> dict[str, np.ndarray]:
+    """The columns that follow the readings, with a value for each case."""
+    columns = [Column.of_parameter(parameter, values) for parameter, values in derived.items()]
+    if reason := model.solver.failure:
+        blank, flags = np.flatnonzero(np.isnan(readings).any(axis=1)), Notices()
+        flags.add(NOT_SOLVED, reason, rows=blank)
+        columns.append(Column("flags", flags.by_row(len(readings))))
+        listed = ", ".join(map(str, blank[:_ROWS_LISTED] + 1))
+        if len(blank) > _ROWS_LISTED:
+            listed += " and others"
+        words = f"{len(blank):,} of {len(readings):,} cases are blank, since {reason}: {listed}."
+        notices.add(BLANK_CASES, words, rows=blank)
+    return by_heading(columns)
 
 
 def assemble_cases(model: Model, values: Mapping[str, Any]) -> tuple[Cases, list[str]]:

@@ -47,9 +47,25 @@ def connected(client: Any) -> Iterator[Any]:
 def solve_blocks(
     model: Model, blocks: Iterable[Cases], client: Any = None
 ) -> Iterator[tuple[Cases, np.ndarray]]:
-    """Each block of cases with its readings. Only a few blocks are held at a time."""
+    """Each block of cases with its readings. Only a few blocks are held at a time.
+
+    Where the solver states a `failure`, a case that it cannot solve has a row of NaN. It is an
+    error if most cases so far have one, or with any other solver if a single case does.
+    """
+    done = failed = 0
+    for cases, readings in _solved(model, blocks, client):
+        blank = ~np.isfinite(readings).all(axis=1)
+        done, failed = done + len(cases), failed + int(blank.sum())
+        if failed > (done / 2 if model.solver.failure else 0):
+            raise _no_readings(model, cases.values[blank.argmax()], failed, done)
+        yield cases, readings
+
+
+def _solved(
+    model: Model, blocks: Iterable[Cases], client: Any
+) -> Iterator[tuple[Cases, np.ndarray]]:
     if client is None:
-        yield from ((cases, _solve(model, cases)) for cases in blocks)
+        yield from ((cases, model.forward()(cases)) for cases in blocks)
         return
     from distributed import KilledWorker
 
@@ -61,7 +77,7 @@ def solve_blocks(
 
     try:
         for cases in blocks:
-            running.append((cases, client.submit(_solve, model, cases, pure=False)))
+            running.append((cases, client.submit(_solve_in_task, model, cases, pure=False)))
             # Asked each time, since workers come and go.
             while len(running) > 2 + 2 * sum(client.nthreads().values()):
                 yield oldest()
@@ -81,10 +97,18 @@ def solve_cases(model: Model, cases: Cases, client: Any = None) -> np.ndarray:
         return np.concatenate([readings for _, readings in solve_blocks(model, blocks, cluster)])
 
 
-def _solve(model: Model, cases: Cases) -> np.ndarray:
-    readings = model.forward()(cases)
-    if not (finite := np.isfinite(readings).all(axis=1)).all():
-        case = zip(model.parameters, cases.values[np.argmin(finite)], strict=True)
-        values = ", ".join(f"{p.name} = {p.unit.show(value)}" for p, value in case)
-        raise InputError(f"{model.source} has no finite reading at {values}. Narrow its ranges.")
-    return readings
+def _solve_in_task(model: Model, cases: Cases) -> np.ndarray:
+    from joblib import parallel_config
+
+    # The cluster has shared out the cores, so a solver starts no processes of its own.
+    with parallel_config(backend="sequential"):
+        return model.forward()(cases)
+
+
+def _no_readings(model: Model, example: np.ndarray, failed: int, done: int) -> InputError:
+    case = zip(model.parameters, example, strict=True)
+    values = ", ".join(f"{p.name} = {p.unit.show(value)}" for p, value in case)
+    fault = f"{model.source} has no finite reading at {values}"
+    if reason := model.solver.failure:
+        fault = f"{model.source}: {reason} in {failed:,} of {done:,} cases, such as {values}"
+    return InputError(f"{fault}. Narrow its ranges.")
