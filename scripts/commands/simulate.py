@@ -30,6 +30,7 @@ def simulate(
 ) -> None:
     """Compute a model's readings."""
     from ... import datasets
+    from ...datasets.model.notices import Notices
     from ...datasets.output.tables import write_table
     from ...datasets.readers.cases import read_cases
     from ...datasets.readers.pulses import read_pulse
@@ -42,7 +43,12 @@ def simulate(
             raise datasets.InputError(f'--set {setting}: write it as in "base.modulus=350 MPa".')
         values[name.strip()] = value
     pulse = read_pulse(load) if load else None
-    table = datasets.simulate(loaded, values, history=history, pulse=pulse, labels=labels)
+    notices = Notices()
+    table = datasets.simulate(
+        loaded, values, history=history, pulse=pulse, labels=labels, notices=notices
+    )
+    for notice in notices:
+        console.print(str(notice))
     if output is None:
         console.print(table.T.iloc[:, :5].to_string(header=False, float_format="{:.5g}".format))
         return
