@@ -50,6 +50,8 @@ def compare_repeats(
     notices.add(SEATING, rows=seated)
     notices.add(POOR_REPEAT, rows=strays & ~seated)
 
+    if (pavement := problem.model.pavement) and pavement.stress_dependent:
+        return  # the model expects its readings not to be linear in the load
     # Each level's flexibility against the station's, averaged over the sensors.
     logs = np.log(per_load.where((per_load > 0) & ~seated[:, None]))
     softness = (logs - logs.groupby(station).transform("mean")).mean(axis=1)
