@@ -10,7 +10,7 @@ from ..datasets.model.survey import Survey
 from .checks.binding import ORIGIN
 from .design.assessment import Assessment
 from .fitting.quality import Quality
-from .posterior import Posterior
+from .posterior import Marginal, Posterior
 from .road.review import Road
 
 
@@ -49,6 +49,12 @@ class Analysis:
     def solved(self) -> np.ndarray:
         """Whether each row has an answer."""
         return self.posterior.solved
+
+    @property
+    def estimates(self) -> list[Marginal]:
+        """The effective modulus of each stress-dependent layer, and then every unknown."""
+        effective = self.road.effective_moduli.values() if self.road else ()
+        return [*effective, *self.posterior.marginals.values()]
 
     @property
     def cautions(self) -> list[str]:

@@ -73,6 +73,13 @@ class Marginal:
     loose: np.ndarray
     on_bound: np.ndarray
 
+    @staticmethod
+    def derived(parameter: Parameter, ends: np.ndarray, absent: np.ndarray) -> "Marginal":
+        """What follows from the unknowns, from (row; value, low or high). Blank where `absent`."""
+        value, low, high = np.where(absent, np.nan, ends.T)
+        never = np.zeros(len(ends), bool)
+        return Marginal(parameter, value, low, high, loose=never, on_bound=never)
+
 
 @dataclass(frozen=True)
 class Posterior:

@@ -89,7 +89,7 @@ def _answers(analysis: Analysis) -> list[Column]:
     count, road = len(analysis.survey), analysis.road
     by_layer = road.dynamic_moduli.values() if road else ()
     marginals = [marginal for by_frequency in by_layer for marginal in by_frequency.values()]
-    marginals += analysis.posterior.marginals.values()
+    marginals += analysis.estimates
     columns = [column for marginal in marginals for column in _with_interval(marginal)]
     columns += misfit_columns(analysis)
     columns.append(Column("solver", np.full(count, analysis.model.solver.name, object)))

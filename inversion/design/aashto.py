@@ -52,6 +52,9 @@ def structural_number(depth: Any, modulus: Any) -> Any:
 
 def add_aashto(road: FittedRoad, findings: Findings, correction: np.ndarray | None) -> None:
     """Mr, Ep and SNeff. `correction` takes each centre deflection to `TEMPERATURE`."""
+    if road.rigid_plate:
+        findings.note("AASHTO 1993 is left out: its equations are for a flexible plate.")
+        return
     distances, basins = road.radial()
     if distances[0] > 0 or not road.subgrade:
         findings.note(
@@ -93,7 +96,8 @@ def _explain(road: FittedRoad, findings: Findings, subgrade: np.ndarray, correct
     ]
     wanted = both(TEMPERATURE, "C", "F")
     if corrected:
-        said.append(f"The corrected Ep and SNeff have d0 taken to {wanted} by the layered solver.")
+        solver = "finite elements" if road.stress_dependent else "layered solver"
+        said.append(f"The corrected Ep and SNeff have d0 taken to {wanted} by the {solver}.")
     else:
         said.append(f"Ep and SNeff are at the test's temperature, where the Guide wants {wanted}.")
     if short := np.count_nonzero(road.used & np.isnan(subgrade)):

@@ -92,6 +92,9 @@ def add_slab(road: FittedRoad, findings: Findings, at_joint: np.ndarray) -> None
     if road.strata[0].material != "concrete" or np.isnan(slab.thickness).all():
         findings.note("k and E on a Winkler bed need the concrete to be the top layer.")
         return
+    if road.rigid_plate:
+        findings.note("k and E on a Winkler bed are left out: they are for a flexible plate.")
+        return
     distances, basins = road.radial()
     plates = np.where(at_joint | ~road.present[0], np.nan, road.radius.round(3))
     length, reaction, misfit = fit = np.full((3, len(plates)), np.nan)

@@ -13,6 +13,7 @@ from ...datasets.model.structure import Stratum
 from ...datasets.model.survey import Survey
 from ...datasets.readers.matching import find_readings
 from ...fem import Layer
+from ...fem.layers import StressLaw
 from ..checks.repeats import SEATING
 from ..checks.screening import DEAD_SENSOR
 from ..posterior import Marginal, Posterior
@@ -48,13 +49,16 @@ class FittedRoad:
     strata
         The layers, each with the material that it is given or is known by its name to be.
     layers
-        Their numbers, with a viscoelastic modulus at 25 Hz. The last has a thickness on rock.
+        Their numbers, with a viscoelastic modulus at 25 Hz, and the effective one beside a stress
+        law. The last has a thickness on rock.
     estimates
         For each layer, its modulus with its interval; None if that was not fitted.
     present
         (layer, row): whether the layer is there.
     used
         The rows that are solved, and are not seating drops.
+    rigid_plate
+        Whether the load plate settles as one.
     """
 
     survey: Survey
@@ -69,6 +73,12 @@ class FittedRoad:
     estimates: list[Marginal | None]
     present: np.ndarray
     used: np.ndarray
+    rigid_plate: bool = False
+
+    @property
+    def stress_dependent(self) -> bool:
+        """Whether any layer's modulus depends on the stress."""
+        return any(stratum.stress_dependent for stratum in self.strata)
 
     def having(self, material: str) -> list[int]:
         """The places of the layers of this `material`."""
@@ -110,19 +120,7 @@ def gather(
 ) -> FittedRoad:
     """The `road` with the numbers of its `posterior`, less the readings that `notices` fault."""
     problem, strata = posterior.problem, road.pavement.strata
-    layers, estimates = [], []
-    for stratum in strata:
-        name = stratum.parameter("modulus")
-        estimate, modulus = posterior.marginals.get(name), posterior.values(name)
-        if stratum.viscoelastic:
-            estimate = road.dynamic_moduli[stratum][DESIGN_FREQUENCY]
-            # A layer that a row lacks is too thin for its modulus to count, but it needs one.
-            modulus = np.where(problem.lacks(stratum.name), modulus, estimate.value)
-        poisson, thickness = (
-            posterior.values(stratum.parameter(k)) for k in ("poisson", "thickness")
-        )
-        layers.append(Layer(modulus, poisson, thickness, bond=0.0 if stratum.slipping else None))
-        estimates.append(estimate)
+    layers, estimates = zip(*(_fitted_layer(each, posterior, road) for each in strata), strict=True)
 
     geophones = [sensor for sensor in problem.model.sensors if sensor.in_basin]
     deflections = np.empty((len(survey), len(geophones)))
@@ -139,11 +137,34 @@ def gather(
         offsets=np.array([sensor.offset for sensor in geophones]),
         deflections=deflections,
         strata=[_with_material(stratum, findings) for stratum in strata],
-        layers=layers,
-        estimates=estimates,
+        layers=list(layers),
+        estimates=list(estimates),
         present=np.array([~problem.lacks(stratum.name) for stratum in strata]),
         used=posterior.solved & ~notices.of(SEATING).mask(len(survey)),
+        rigid_plate=road.pavement.rigid_plate,
     )
+
+
+def _fitted_layer(
+    stratum: Stratum, posterior: Posterior, road: Road
+) -> tuple[Layer, Marginal | None]:
+    """The layer's numbers in every row, and the estimate of its modulus if there is one."""
+
+    def values(key: str) -> np.ndarray:
+        return posterior.values(stratum.parameter(key))
+
+    layer = Layer(values("modulus"), values("poisson"), values("thickness"), values("density"))
+    if stratum.slipping or stratum.partly_bonded:
+        layer = layer._replace(bond=0.0 if stratum.slipping else values("bond"))
+    if stratum.stress_dependent:
+        estimate, law = road.effective_moduli[stratum], StressLaw(*map(values, StressLaw._fields))
+        return layer._replace(modulus=estimate.value, stress_law=law), estimate
+    if stratum.viscoelastic:
+        estimate = road.dynamic_moduli[stratum][DESIGN_FREQUENCY]
+        # A layer that a row lacks is too thin for its modulus to count, but it needs one.
+        modulus = np.where(posterior.problem.lacks(stratum.name), layer.modulus, estimate.value)
+        return layer._replace(modulus=modulus), estimate
+    return layer, posterior.marginals.get(stratum.parameter("modulus"))
 
 
 def _with_material(stratum: Stratum, findings: Findings) -> Stratum:

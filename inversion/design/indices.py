@@ -36,13 +36,18 @@ class _Step(NamedTuple):
 
 
 def surface_modulus(
-    force: np.ndarray, radius: np.ndarray, distance: float, deflection: np.ndarray
+    force: np.ndarray,
+    radius: np.ndarray,
+    distance: float,
+    deflection: np.ndarray,
+    rigid_plate: bool = False,
 ) -> np.ndarray:
     """The modulus (Pa) of the half-space that would deflect as much (Boussinesq).
 
     It is NaN between the centre and two radii from it, where neither formula holds.
     """
-    reach = radius / 2 if distance == 0 else np.where(distance >= 2 * radius, distance, np.nan)
+    centre = radius * (2 / np.pi if rigid_plate else 1 / 2)
+    reach = centre if distance == 0 else np.where(distance >= 2 * radius, distance, np.nan)
     return (1 - SURFACE_POISSON**2) * force / (np.pi * reach * deflection)
 
 
@@ -91,16 +96,19 @@ def _add_layout(
     findings.note(*said)
 
     def modulus(sensor: int) -> np.ndarray:
-        return surface_modulus(road.force, road.radius, distances[sensor], basins[:, sensor])
+        return surface_modulus(
+            road.force, road.radius, distances[sensor], basins[:, sensor], road.rigid_plate
+        )
 
     if distances[0] == 0:
         findings.add(CENTRE_MODULUS, modulus(0))
     if distances[-1] > 0:
         findings.add(OUTER_MODULUS, modulus(-1))
-    findings.note(
-        f"Surface moduli take a Poisson ratio of {SURFACE_POISSON}. The outer one is at "
-        f"{both(distances[-1], 'mm', 'in')}."
-    )
+    plate = " and a rigid plate" if road.rigid_plate else ""
+    said = [f"Surface moduli take a Poisson ratio of {SURFACE_POISSON}{plate}."]
+    if distances[-1] > 0:
+        said.append(f"The outer one is at {both(distances[-1], 'mm', 'in')}.")
+    findings.note(*said)
 
 
 def _deflection_at(distance: float, distances: np.ndarray, basins: np.ndarray) -> _Step:

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from ...datasets.model.notices import Code, Severity
 from ...datasets.model.units import Unit, unit
 from .findings import HIGH, DesignValue, Findings, both
 from .fitted_road import FittedRoad
@@ -11,6 +12,11 @@ from .response import Critical
 
 MILLION_AXLES = Unit("msa", "number", 1e6)
 YEARS = Unit("years", "number")
+NO_STRAINS = Code(
+    "no design strains",
+    Severity.FLAG,
+    "The stress-dependent moduli did not settle under the design wheels, so lives are blank.",
+)
 
 TENSION, COMPRESSION = (
     DesignValue(stem, unit("ue"), HIGH, topic="Critical strains", label=label, from_fit=True)
@@ -57,6 +63,14 @@ def add_life(
     fatigue = fatigue_life(np.where(strains.tension > 0, strains.tension, np.nan), lowest)
     remaining = np.maximum(np.fmin(fatigue, rutting) - design.past_traffic, 0)
     findings.add(TENSION, np.where(np.isnan(lowest), np.nan, strains.tension), corrected)
+    if road.stress_dependent:
+        # A corrected row is also blank for want of a temperature, which is explained elsewhere.
+        linear = [place for place, each in enumerate(road.strata) if not each.stress_dependent]
+        posed = road.used & np.isfinite(moduli[linear]).all(axis=0)
+        subject = "corrected" if corrected else ""
+        findings.notices.add(
+            NO_STRAINS, subject=subject, rows=posed & np.isnan(strains.compression)
+        )
     findings.add(COMPRESSION, strains.compression, corrected)
     findings.add(FATIGUE_LIFE, fatigue, corrected)
     findings.add(RUTTING_LIFE, rutting, corrected)
@@ -68,12 +82,17 @@ def add_life(
 def explain_life(road: FittedRoad, findings: Findings, strains: Critical) -> None:
     """Note what the strains and lives rest on."""
     design, traffic = road.design, road.design.traffic_per_year
+    unbound = "Unbound layers keep their fitted moduli."
+    if road.stress_dependent:
+        unbound = "They are by finite elements, with the fitted stress laws under that load."
+        if design.wheel_spacing:
+            unbound += " Each wheel has the moduli that arise with its twin smeared into a ring."
     twin = f"two wheels {both(design.wheel_spacing, 'mm', 'in')} apart, each"
     findings.note(
         f"Critical strains are static, under {twin if design.wheel_spacing else 'one wheel'} of "
         f"{both(design.wheel_force, 'kN', 'lbf')} on a radius of "
         f"{both(design.wheel_radius, 'mm', 'in')}. The subgrade's is on top of the layer named "
-        f"{road.strata[road.subgrade].name}. Unbound layers keep their fitted moduli."
+        f"{road.strata[road.subgrade].name}. {unbound}"
     )
     years = "For years, give traffic_per_year under [design]."
     findings.note(

@@ -107,7 +107,9 @@ def _surface_moduli(road: FittedRoad, us: bool) -> list[Picture]:
         return []
     distances, basins = road.radial()
     moduli = {
-        distance: indices.surface_modulus(road.force, road.radius, distance, deflection)[road.used]
+        distance: indices.surface_modulus(
+            road.force, road.radius, distance, deflection, road.rigid_plate
+        )[road.used]
         for distance, deflection in zip(distances, basins.T, strict=True)
     }
     section = road.section[road.used]

@@ -46,7 +46,7 @@ def summary_table(analysis: Analysis, us: bool) -> pd.DataFrame:
     for stratum, moduli in analysis.road.dynamic_moduli.items() if analysis.road else ():
         name = f"{stratum.name} |E*| at {DESIGN_FREQUENCY} Hz ({shown('MPa', us).label})"
         named[name] = moduli[DESIGN_FREQUENCY]
-    named |= {label(each.parameter, us): each for each in analysis.posterior.marginals.values()}
+    named |= {label(each.parameter, us): each for each in analysis.estimates}
 
     rows = []
     for name, marginal in named.items() if analysis.solved.any() else ():

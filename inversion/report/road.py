@@ -15,7 +15,7 @@ _CROWDED, _MOST_FIXES = 400, 5000  # rows
 
 def estimates(analysis: Analysis, us: bool) -> list[Block]:
     """Each unknown along the road, with its interval."""
-    marginals, count = analysis.posterior.marginals.values(), len(analysis.survey)
+    marginals, count = analysis.estimates, len(analysis.survey)
     place, axis_name = along(analysis.survey, us)
     figure, panels = new_figure(len(marginals), height=2.0, sharex=True)
     poor = analysis.notices.of(POOR_FIT, NOT_CONVERGED).mask(count)
@@ -48,6 +48,8 @@ def estimates(analysis: Analysis, us: bool) -> list[Block]:
     panels[-1].set_xlabel(axis_name)
     whole_ticks(panels[-1], place)
     caption = "Each estimate with its 90% interval."
+    if analysis.road and analysis.road.effective_moduli:
+        caption += " A stress-dependent layer's modulus is its effective one under each drop."
     if count > MOST_POINTS:
         caption += " Each mark is the median of neighbouring drops."
     return [picture(figure, caption)]
@@ -67,9 +69,12 @@ def route(analysis: Analysis, us: bool) -> list[Block]:
         distance.from_si(_EARTH_RADIUS * angle)
         for angle in ((east - east[0]) * np.cos(north.mean()), north - north[0])
     )
-    unknowns = analysis.model.unknowns
-    unknown = next((each for each in reversed(unknowns) if each.key == "modulus"), unknowns[-1])
-    value = shown(unknown.unit, us).from_si(analysis.posterior.marginals[unknown.name].value[fixed])
+    layers = [stratum.name for stratum in analysis.road.pavement.strata] if analysis.road else []
+    moduli = [each for each in analysis.estimates if each.parameter.key == "modulus"]
+    moduli.sort(key=lambda each: layers.index(each.parameter.owner) if layers else 0)
+    marginal = (moduli or analysis.estimates)[-1]
+    unknown = marginal.parameter
+    value = shown(unknown.unit, us).from_si(marginal.value[fixed])
 
     figure, (panel,) = new_figure(height=4)
     figure.colorbar(panel.scatter(x, y, c=value, s=22), label=plain(label(unknown, us)))

@@ -42,6 +42,14 @@ def find_bedrock(
     model, pavement = problem.model, problem.model.pavement
     if pavement is None or pavement.bottom or pavement.strata[-1].material == "rock":
         return None
+    if pavement.stress_dependent:
+        notices.add(
+            ROCK,
+            "The test for rock was left out, since in one basin a stress-dependent soil mimics "
+            'it. Deep soil is assumed. To allow for rock, put bottom = "rigid" in the model and '
+            f"give {pavement.strata[-1].parameter('thickness')} a range.",
+        )
+        return None
     modulus = model[pavement.stiffnesses[-1]]
     if not (modulus.unknown and deep.rows.size and _can_see_rock(posterior, notices, test)):
         return None

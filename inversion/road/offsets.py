@@ -8,11 +8,13 @@ from ..fitting.batch import Batch
 from ..fitting.least_squares import refine
 from ..posterior import Stretch
 from ..thresholds import OffsetTest
+from .stress_laws import unknown_exponents
 
 _SAMPLE = 24  # drops
 
 SUSPECT_OFFSET = Code("suspect offset", Severity.FLAG, "This sensor misfits all along the road.")
 CHECK_OFFSET = Code("check the offset", Severity.CAUTION)
+NOT_CHECKED = Code("offsets not checked", Severity.NOTE)
 
 
 def check_offsets(
@@ -24,6 +26,14 @@ def check_offsets(
     drops. It stays in the results.
     """
     model, count, rows = stretch.model, len(stretch.model.sensors), len(stretch.rows)
+    if unknown_exponents(model):
+        if not notices.of(NOT_CHECKED):
+            notices.add(
+                NOT_CHECKED,
+                "The check for a misplaced sensor was left out: it refits single drops, in which "
+                "k2 and k3 can absorb the fault. See each sensor's median misfit, under Fit.",
+            )
+        return
     freedom = count - len(model.unknowns)
     if model.times or freedom < test.least_freedom or rows < test.least_rows:
         return

@@ -1,7 +1,7 @@
 """The look along a layered pavement that follows its fits: sections, rock and faulty sensors."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -15,6 +15,7 @@ from .bedrock import Bedrock, find_bedrock
 from .offsets import check_offsets
 from .sections import uniform_sections
 from .stiffness import dynamic_moduli
+from .stress_laws import review_stress_laws
 
 
 @dataclass(frozen=True)
@@ -31,12 +32,15 @@ class Road:
         The test for rock, if one was made.
     dynamic_moduli
         For each viscoelastic layer, |E*| by frequency (Hz).
+    effective_moduli
+        For each stress-dependent layer, the uniform modulus that stands for it under each drop.
     """
 
     pavement: Pavement
     section: np.ndarray
     bedrock: Bedrock | None
     dynamic_moduli: Mapping[Stratum, Mapping[int, Marginal]]
+    effective_moduli: Mapping[Stratum, Marginal] = field(default_factory=dict)
 
 
 def review_road(
@@ -64,4 +68,5 @@ def review_road(
     moduli = {
         each: dynamic_moduli(posterior, each) for each in pavement.strata if each.viscoelastic
     }
-    return posterior, Road(pavement, section, bedrock, moduli)
+    effective = review_stress_laws(survey, posterior, pavement, notices)
+    return posterior, Road(pavement, section, bedrock, moduli, effective)

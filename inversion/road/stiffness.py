@@ -1,9 +1,12 @@
-"""A viscoelastic layer's dynamic modulus |E*|, with its interval, from a fit."""
+"""Moduli that follow from a fit, with their intervals: above all a viscoelastic layer's |E*|."""
+
+from collections.abc import Callable
 
 import jax
 import numpy as np
 from scipy.special import ndtri
 
+from ...datasets.model.cases import Cases
 from ...datasets.model.parameters import Parameter
 from ...datasets.model.quantities import DURATION
 from ...datasets.model.structure import Stratum
@@ -19,37 +22,43 @@ _SPECTRUM_POINTS, _PULSE_POINTS = 2048, 71
 _WEAKEST = 0.1  # of the load's spectrum at rest: above that frequency a drop tells nothing
 
 
-def dynamic_modulus(stretch: Stretch, stratum: Stratum, frequencies: np.ndarray) -> np.ndarray:
-    """|E*| (Pa) at the temperature of the test, as (row; frequency in Hz; estimate, low or high).
+def with_interval(stretch: Stretch, logarithms: Callable[[Cases], np.ndarray]) -> np.ndarray:
+    """Positive functions of the unknowns, as (row; function; estimate, low or high).
 
-    The curve's own parameters may each be loose while |E*| near the pulse's frequency is tight,
-    so the interval comes from their joint covariance.
+    `logarithms` gives theirs as (..., function), for cases of any shape. The intervals come from
+    the unknowns' joint covariance.
     """
     unknowns = len(stretch.model.unknowns)
     steps = _STEP * np.eye(1 + unknowns, unknowns, k=-1)[:, None]
-    cases = stretch.cases.with_values(stretch.model.from_shares(stretch.shares + steps))
-
-    def log_modulus(values: dict[str, jax.Array]) -> jax.Array:
-        layer = stratum.layer({name: value[..., None] for name, value in values.items()})
-        return jax.numpy.log(abs(layer.complex_modulus(2j * np.pi * frequencies)))
-
-    with jax.enable_x64():
-        logs = np.asarray(jax.jit(log_modulus)(cases.by_name()))
+    logs = logarithms(stretch.cases.with_values(stretch.model.from_shares(stretch.shares + steps)))
     slopes = (logs[1:] - logs[0]) / _STEP
     sd = np.sqrt(np.einsum("urf,ruv,vrf->rf", slopes, stretch.covariance, slopes))
     reach = ndtri(0.5 + LEVEL / 2) * sd
     return np.exp(np.stack([logs[0], logs[0] - reach, logs[0] + reach], axis=-1))
 
 
+def dynamic_modulus(stretch: Stretch, stratum: Stratum, frequencies: np.ndarray) -> np.ndarray:
+    """|E*| (Pa) at the temperature of the test, as (row; frequency in Hz; estimate, low or high).
+
+    The curve's own parameters may each be loose while |E*| near the pulse's frequency is tight.
+    """
+
+    def log_modulus(values: dict[str, jax.Array]) -> jax.Array:
+        layer = stratum.layer({name: value[..., None] for name, value in values.items()})
+        return jax.numpy.log(abs(layer.complex_modulus(2j * np.pi * frequencies)))
+
+    with jax.enable_x64():
+        compiled = jax.jit(log_modulus)
+        return with_interval(stretch, lambda cases: np.asarray(compiled(cases.by_name())))
+
+
 def dynamic_moduli(posterior: Posterior, stratum: Stratum) -> dict[int, Marginal]:
     """The |E*| of a viscoelastic `stratum` in every row, by each of `FREQUENCIES`."""
     moduli = posterior.by_row(lambda each: dynamic_modulus(each, stratum, np.array(FREQUENCIES)))
-    moduli[posterior.problem.lacks(stratum.name)] = np.nan
-    never = np.zeros(len(moduli), bool)
-    marginals = {}
-    for frequency, (value, low, high) in zip(FREQUENCIES, moduli.transpose(1, 2, 0), strict=True):
+    absent, marginals = posterior.problem.lacks(stratum.name), {}
+    for frequency, ends in zip(FREQUENCIES, moduli.swapaxes(0, 1), strict=True):
         parameter = Parameter(stratum.parameter(f"modulus_{frequency}hz"), unit("MPa"))
-        marginals[frequency] = Marginal(parameter, value, low, high, loose=never, on_bound=never)
+        marginals[frequency] = Marginal.derived(parameter, ends, absent)
     return marginals
 
 

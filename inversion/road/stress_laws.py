@@ -1,0 +1,84 @@
+"""What a fit says of stress-dependent layers, and what it cannot say."""
+
+import numpy as np
+import pandas as pd
+
+from ...datasets.errors import option
+from ...datasets.model.cases import Cases
+from ...datasets.model.model import Model
+from ...datasets.model.notices import NOT_SOLVED, Code, Notices, Severity
+from ...datasets.model.quantities import FORCE
+from ...datasets.model.structure import Pavement, Stratum
+from ...datasets.model.survey import Survey
+from ...datasets.solvers.axisymmetric.solver import UNSETTLED, effective_moduli
+from ..posterior import Marginal, Posterior, Stretch
+from .stiffness import with_interval
+
+_SECOND_LEVEL = 1.2  # the heaviest load over the lightest, from which they are two levels
+
+ONE_LOAD = Code("one load level", Severity.CAUTION)
+EFFECTIVE = Code("effective moduli", Severity.NOTE)
+NO_EFFECTIVE = Code(
+    "no effective moduli", Severity.FLAG, "The finite elements did not settle at this answer."
+)
+
+
+def unknown_exponents(model: Model) -> list[str]:
+    """The names of each k2 and k3 that is solved for."""
+    strata = model.pavement.stress_dependent if model.pavement else []
+    names = [stratum.parameter(key) for stratum in strata for key in ("k2", "k3")]
+    return [name for name in names if model[name].unknown]
+
+
+def review_stress_laws(
+    survey: Survey, posterior: Posterior, pavement: Pavement, notices: Notices
+) -> dict[Stratum, Marginal]:
+    """Each stress-dependent layer's effective modulus under each drop, with its interval."""
+    if not (strata := pavement.stress_dependent):
+        return {}
+    problem = posterior.problem
+    if problem.model.solver.failure:
+        notices.add(NOT_SOLVED, UNSETTLED, rows=problem.posed & ~posterior.solved)
+    _check_load_levels(survey, posterior, notices)
+    notices.add(
+        EFFECTIVE,
+        "A stress-dependent layer's modulus is its effective one under that drop: the uniform "
+        "modulus that stores the same strain energy. It changes with the load.",
+    )
+    moduli = posterior.by_row(lambda stretch: _effective(stretch, len(strata)))
+    notices.add(NO_EFFECTIVE, rows=posterior.solved & np.isnan(moduli[:, 0, 0]))
+    return {
+        stratum: Marginal.derived(stratum.effective_modulus, own, problem.lacks(stratum.name))
+        for stratum, own in zip(strata, moduli.swapaxes(0, 1), strict=True)
+    }
+
+
+def _effective(stretch: Stretch, layers: int) -> np.ndarray:
+    def logs(cases: Cases) -> np.ndarray:
+        moduli = effective_moduli(stretch.model, cases.flat()).values()
+        return np.log(np.column_stack(list(moduli))).reshape(*cases.shape, layers)
+
+    return with_interval(stretch, logs)
+
+
+def _check_load_levels(survey: Survey, posterior: Posterior, notices: Notices) -> None:
+    """Say so where exponents are sought from a single level of load."""
+    problem, solved = posterior.problem, posterior.solved
+    if not (exponents := unknown_exponents(problem.model)):
+        return
+    force = pd.Series(posterior.values(FORCE.name)).where(solved)
+
+    def several_levels(groups: np.ndarray) -> np.ndarray:
+        loads = force.groupby(groups)
+        return (loads.transform("max") >= _SECOND_LEVEL * loads.transform("min")).to_numpy()
+
+    alone = solved & ~several_levels(problem.fits)
+    mend = "Test at several loads and fit each station's drops together, or give their values."
+    if (alone & several_levels(survey.stations)).any():
+        mend = f"Fit each station's drops together, with {option('group')} and its column."
+    notices.add(
+        ONE_LOAD,
+        f"{alone.sum():,} drops were fitted at one load level, from which {', '.join(exponents)} "
+        f"can hardly be told. Strains under another load rest on them. {mend}",
+        rows=alone,
+    )
