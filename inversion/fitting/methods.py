@@ -38,6 +38,15 @@ def fit(
     report = progress and partial(progress, "Fitting")
     if method == "solver" or not problem.posed.any():
         return solve(problem, progress=report)
+    if network is None and problem.model.solver.failure:
+        # Its database would take longer than most fits, and would have gaps.
+        if method == "network":
+            raise InputError(
+                f"{problem.model.source} is solved by finite elements, and has no default network. "
+                f"Train one and give {option('network')}, or use {option('method', 'hybrid')}."
+            )
+        notices.add(NETWORK, "No network was given, so the search started from the solver alone.")
+        return solve(problem, progress=report)
     if network:
         notices.add(NETWORK, f"The network is {network.schema.source}.")
     network = network or default_network(problem, progress)
