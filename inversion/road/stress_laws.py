@@ -10,7 +10,7 @@ from ...datasets.model.notices import NOT_SOLVED, Code, Notices, Severity
 from ...datasets.model.quantities import FORCE
 from ...datasets.model.structure import Pavement, Stratum
 from ...datasets.model.survey import Survey
-from ...datasets.solvers.axisymmetric.solver import UNSETTLED, effective_moduli
+from ...datasets.solvers.axisymmetric.solver import effective_moduli
 from ..posterior import Marginal, Posterior, Stretch
 from .stiffness import with_interval
 
@@ -37,8 +37,8 @@ def review_stress_laws(
     if not (strata := pavement.stress_dependent):
         return {}
     problem = posterior.problem
-    if problem.model.solver.failure:
-        notices.add(NOT_SOLVED, UNSETTLED, rows=problem.posed & ~posterior.solved)
+    if reason := problem.model.solver.failure:
+        notices.add(NOT_SOLVED, reason, rows=problem.posed & ~posterior.solved)
     _check_load_levels(survey, posterior, notices)
     notices.add(
         EFFECTIVE,

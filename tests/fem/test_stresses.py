@@ -13,6 +13,10 @@ from pavinv.fem import (
     static_deflection,
     static_response,
 )
+from pavinv.fem.axisymmetric import plan_basin
+from pavinv.fem.axisymmetric.mesh import build_mesh
+from pavinv.fem.axisymmetric.static import linear_displacement
+from pavinv.fem.axisymmetric.stiffness import Stiffness
 
 pytestmark = pytest.mark.usefixtures("float64")
 compiled = jax.jit(static_response)
@@ -132,7 +136,7 @@ def finite_elements(layers):
     owner = np.repeat(np.arange(len(layers)), np.diff(starts))
     radial = np.concatenate([np.isin(np.arange(b.N), b.split_indices()[0]) for b in bases])
     # Nodes that coincide share their unknowns, but for the radial one of a layer that slips.
-    slips = np.array([layer.bond == 0 for layer in layers])[owner]
+    slips = np.array([layer.bond is not None for layer in layers])[owner]
     sliding = radial & slips & np.isclose(z, tops[owner + 1])
     keys = np.c_[r.round(9), z.round(9), radial, sliding]
     shared = np.unique(keys, axis=0, return_inverse=True)[1].ravel()
@@ -144,7 +148,18 @@ def finite_elements(layers):
     tyre = skfem.FacetBasis(mesh, element, facets=loaded)
     load = np.zeros(len(r))
     load[: starts[1]] = skfem.LinearForm(lambda v, w: PRESSURE * v[1] * w.x[0]).assemble(tyre)
-    matrix = (tie.T @ sparse.block_diag(blocks) @ tie).tocsr()
+    stiffness = sparse.block_diag(blocks)
+    for i in (i for i, layer in enumerate(layers) if layer.bond):
+        # A shear spring acts on the radial slip between the nodes of the two faces.
+        faces = (radial & (owner == side) & np.isclose(z, tops[i + 1]) for side in (i, i + 1))
+        upper, lower = (nodes[np.argsort(r[nodes])] for nodes in map(np.flatnonzero, faces))
+        every = sparse.identity(len(r), format="csr")
+        slip, own = every[upper] - every[lower], upper - starts[i]
+        bottom = bases[i].mesh.facets_satisfying(lambda x, i=i: np.isclose(x[1], tops[i + 1]))
+        face = skfem.FacetBasis(bases[i].mesh, element, facets=bottom)
+        overlap = skfem.BilinearForm(lambda u, v, w: u[0] * v[0] * w.x[0]).assemble(face)
+        stiffness = stiffness + layers[i].bond * slip.T @ overlap[own][:, own] @ slip
+    matrix = (tie.T @ stiffness @ tie).tocsr()
     motion = tie @ skfem.solve(*skfem.condense(matrix, tie.T @ load, D=np.unique(shared[held])))
 
     def at(layer, r, z, step=1e-5):
@@ -157,8 +172,8 @@ def finite_elements(layers):
     return at
 
 
-@pytest.mark.parametrize("bonds", [(0.0, None, None), (None, 0.0, 0.0)])
-def test_slipping_interfaces_match_finite_elements(bonds):
+@pytest.mark.parametrize("bonds", [(0.0, None, None), (None, 0.0, 0.0), (2e9, 2e8, None)])
+def test_slipping_and_partly_bonded_interfaces_match_finite_elements(bonds):
     sizes = [(3e9, 0.35, 0.15), (2.5e8, 0.35, 0.3), (8e7, 0.4, 2.0)]
     layers = [Layer(*size, bond=bond) for size, bond in zip(sizes, bonds, strict=True)]
     at = finite_elements(layers)
@@ -173,6 +188,13 @@ def test_slipping_interfaces_match_finite_elements(bonds):
     offsets = [0.003, 0.3, 0.9, 1.8]
     basin = jax.jit(static_deflection)(layers, FORCE, plan_static(RADIUS, offsets))
     assert_allclose(basin, [at(0, r, 0)[1] for r in offsets], rtol=2e-4, atol=2e-8)
+
+    # The stress-dependent solver's own mesh, with no help from layered theory.
+    plan = plan_basin(RADIUS, offsets)
+    mesh = build_mesh(layers, plan.plate)
+    moduli, load = np.array(sizes)[:, 0], mesh.surface_load(FORCE * mesh.rings.pressure)
+    meshed = mesh.deflection(linear_displacement(Stiffness(mesh), moduli, load), plan.sensors)
+    assert_allclose(meshed, [at(0, r, 0)[1] for r in offsets], atol=2e-3 * basin[0])
 
 
 def test_a_depth_on_an_interface_is_below_it_and_rock_has_no_answer():

@@ -12,8 +12,6 @@ from ..layered.solver import LayeredSolver, sensor_order
 from .basins import solve_basins
 from .responses import solve_responses
 
-UNSETTLED = "the stress-dependent moduli did not settle"
-
 
 @dataclass(frozen=True)
 class AxisymmetricSolver(LayeredSolver):
@@ -23,7 +21,7 @@ class AxisymmetricSolver(LayeredSolver):
     and otherwise under the wheels.
     """
 
-    failure: str = UNSETTLED
+    failure: str = "the stress-dependent moduli did not settle"
 
     def proportional_to(self, model: Model) -> str | None:
         assert model.pavement is not None
