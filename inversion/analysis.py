@@ -52,9 +52,13 @@ class Analysis:
 
     @property
     def estimates(self) -> list[Marginal]:
-        """The effective modulus of each stress-dependent layer, and then every unknown."""
-        effective = self.road.effective_moduli.values() if self.road else ()
-        return [*effective, *self.posterior.marginals.values()]
+        """Every unknown. A stress-dependent layer's effective modulus leads that layer's."""
+        unknowns = list(self.posterior.marginals.values())
+        if not (self.road and self.road.effective_moduli):
+            return unknowns
+        owners = [parameter.owner for parameter in self.model.parameters]
+        every = [*self.road.effective_moduli.values(), *unknowns]
+        return sorted(every, key=lambda each: owners.index(each.parameter.owner))
 
     @property
     def cautions(self) -> list[str]:

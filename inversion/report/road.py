@@ -69,9 +69,7 @@ def route(analysis: Analysis, us: bool) -> list[Block]:
         distance.from_si(_EARTH_RADIUS * angle)
         for angle in ((east - east[0]) * np.cos(north.mean()), north - north[0])
     )
-    layers = [stratum.name for stratum in analysis.road.pavement.strata] if analysis.road else []
     moduli = [each for each in analysis.estimates if each.parameter.key == "modulus"]
-    moduli.sort(key=lambda each: layers.index(each.parameter.owner) if layers else 0)
     marginal = (moduli or analysis.estimates)[-1]
     unknown = marginal.parameter
     value = shown(unknown.unit, us).from_si(marginal.value[fixed])

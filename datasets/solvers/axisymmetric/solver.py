@@ -58,7 +58,7 @@ def _has_numbers(cases: Cases) -> np.ndarray:
     whole = np.isfinite(cases.values).all(axis=1)
     if cases.pulses is not None:
         whole &= (cases[FORCE.name][:, None] * cases.pulses).max(axis=1) > 0
-    return whole
+    return np.asarray(whole)
 
 
 def _solve_distinct(model: Model, cases: Cases, layers: int) -> np.ndarray:
