@@ -95,7 +95,10 @@ def test_a_point_in_rock_is_refused():
         ({"points": [POINTS[0] | {"outputs": ["exxx"]}]}, "Did you mean exx"),
         ({"points": POINTS + POINTS[:1]}, "two points are both crack"),
         ({"wheels": [{}]}, r"Add \[\[points\]\]"),
-        ({"points": POINTS, "wheels": [{"radius": "1 m", "pressure": "1 MPa"}]}, "Keep one"),
+        (
+            {"points": POINTS, "wheels": [{"radius": "1 m", "pressure": "1 MPa", "force": "1 kN"}]},
+            "Keep two",
+        ),
         ({"points": POINTS, "solver": "dynamic", "layers": [{"material": "subgrade"}]}, "static"),
         ({"design": {"wheel_spacing": "100 mm"}}, "overlap"),
         ({"design": {"reference_temperature": 20}}, "has no unit"),
