@@ -10,7 +10,7 @@ from ..datasets.model.survey import Survey
 from .checks.binding import ORIGIN
 from .design.assessment import Assessment
 from .fitting.quality import Quality
-from .posterior import Posterior
+from .posterior import Marginal, Posterior
 from .road.review import Road
 
 
@@ -49,6 +49,16 @@ class Analysis:
     def solved(self) -> np.ndarray:
         """Whether each row has an answer."""
         return self.posterior.solved
+
+    @property
+    def estimates(self) -> list[Marginal]:
+        """Every unknown. A stress-dependent layer's effective modulus leads that layer's."""
+        unknowns = list(self.posterior.marginals.values())
+        if not (self.road and self.road.effective_moduli):
+            return unknowns
+        owners = [parameter.owner for parameter in self.model.parameters]
+        every = [*self.road.effective_moduli.values(), *unknowns]
+        return sorted(every, key=lambda each: owners.index(each.parameter.owner))
 
     @property
     def cautions(self) -> list[str]:
