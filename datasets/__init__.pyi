@@ -14,4 +14,5 @@ from .studies.sweep import sweep as sweep
 from .synthetic.database import Database as Database
 from .synthetic.database import open_database as open_database
 from .synthetic.generation import generate as generate
+from .synthetic.importing import import_runs as import_runs
 from .synthetic.simulation import simulate as simulate

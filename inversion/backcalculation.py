@@ -1,17 +1,19 @@
 """From measurements to moduli: the steps of a back-calculation, in order."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import pandas as pd
 
 from ..datasets.errors import InputError, option, suggest
 from ..datasets.model.model import Model
-from ..datasets.model.notices import Notices
+from ..datasets.model.notices import Notices, Severity
 from ..datasets.model.quantities import DELAY
 from ..datasets.model.survey import Measurements, Survey
 from ..datasets.readers.for_model import survey_for
 from ..datasets.storage.files import PathLike
 from ..datasets.synthetic.generation import Progress
+from ..surrogate.network.forward import ForwardNetwork
 from ..surrogate.network.inverse import Network
 from .checks.binding import pose
 from .checks.grouping import group_rows, set_aside
@@ -19,8 +21,8 @@ from .checks.repeats import compare_repeats
 from .checks.screening import screen
 from .checks.traces import with_traces
 from .design.assessment import assess
-from .fitting.methods import METHODS, fit
-from .fitting.quality import judge
+from .fitting.methods import METHODS, fit, possible_method
+from .fitting.quality import flag_extrapolation, judge
 from .posterior import Posterior
 from .result import Result
 from .road.review import review_road
@@ -32,7 +34,7 @@ def backcalculate(
     measurements: Survey | Measurements | pd.DataFrame | PathLike,
     *,
     method: str = "hybrid",
-    network: Network | None = None,
+    network: Network | ForwardNetwork | None = None,
     history: bool = False,
     group: str | None = None,
     ignore: Sequence[str] = (),
@@ -46,11 +48,12 @@ def backcalculate(
     Parameters
     ----------
     model
-        From `load_model` or `function_model`, with a range for each parameter that is sought.
+        From `load_model`, `function_model` or `emulate`, with a range for each unknown.
     measurements
         From `read_measurements`, or else a table or a file that it can read.
     method
         "hybrid" refines a network's estimate with the solver. "solver" and "network" use one half.
+        A model without a solver has only "network", and an emulated one needs no network to start.
     network
         One from `train`. By default one is trained for this model, and cached for the next run.
     history
@@ -69,12 +72,23 @@ def backcalculate(
         Is called with the name of a stage, and the share of it that is done.
     """
     ignore, thresholds = [ignore] if isinstance(ignore, str) else ignore, thresholds or Thresholds()
+    if isinstance(network, ForwardNetwork):
+        raise InputError(
+            f"{network.schema.source} is a forward network, and {option('network')} takes an "
+            "inverse one. Let it stand in for the solver, as the model's emulator."
+        )
+    method = possible_method(model, method, network)
     _check_choices(method, network, group, ignore)
     survey = survey_for(model, measurements, history)
+    if model.structure is None and survey.recorded:
+        # Such a model knows its columns only by name, and a reader has taken those of the load.
+        bare = survey_for(model, survey.table)
+        survey = replace(bare, source=survey.source, notices=survey.notices)
     notices = Notices(survey.notices)
 
     known = [parameter.name for parameter in network.task.inputs] if network else []
-    problem = pose(model, survey, notices, ignore, known)
+    problem = pose(model, survey, notices, ignore, [*known, *model.known_inputs])
+    notices += problem.model.outside(problem.cases).of(Severity.REJECTION)
     problem = screen(problem, survey, notices, thresholds.screening)
     compare_repeats(problem, survey, notices, seating, thresholds.screening)
     if history:
@@ -89,6 +103,7 @@ def backcalculate(
     stretch = fit(problem, method, network, notices, progress)
     posterior = Posterior(problem, (stretch,), thresholds.fit)
     posterior, road = review_road(survey, posterior, notices, thresholds, method != "network")
+    flag_extrapolation(posterior, notices)
     quality = judge(posterior, notices)
     assessment = assess(survey, posterior, road, quality, notices) if road and engineering else None
     return Result(

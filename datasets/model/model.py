@@ -30,6 +30,8 @@ class Solver(ABC):
 
     name: str
     dynamic: bool = False  # whether it follows the load through time
+    predicts: bool = True  # false where the readings come only from another program's runs
+    extensible: bool = True  # whether it takes other sensors and layers than it was made for
 
     @abstractmethod
     def forward(self, model: "Model", cases: Cases | None) -> Forward:
@@ -46,6 +48,17 @@ class Solver(ABC):
     def idle(self, model: "Model") -> set[str]:
         """The names of the parameters on which none of the sensors of `model` depends."""
         return set()
+
+    def error(self, model: "Model", readings: np.ndarray) -> np.ndarray | None:
+        """The standard deviation (SI) of its own error in (..., reading) `readings`, if any."""
+        return None
+
+    def outside(self, model: "Model", cases: Cases) -> Notices:
+        """Flags on the `cases` that it extrapolates to, and rejections of those it cannot solve.
+
+        The cases lie along one axis. A value that is NaN is not judged.
+        """
+        return Notices()
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -103,6 +116,15 @@ class Model(Schema):
         """The map itself, good over the model's ranges and at any further `cases`."""
         self.require_sensors()
         return self.solver.forward(self, cases)
+
+    def noise(self, readings: np.ndarray) -> np.ndarray:
+        """The standard deviation (SI) of (..., reading) `readings`, with the solver's own error."""
+        noise, error = super().noise(readings), self.solver.error(self, readings)
+        return noise if error is None else np.hypot(noise, error)
+
+    def outside(self, cases: Cases) -> Notices:
+        """What the solver has against any of `cases`, such as a network's training ranges."""
+        return self.solver.outside(self, cases)
 
     def changed(self, name: str, **changes: Any) -> "Model":
         """This model, with `changes` to the fields of the parameter called `name`."""

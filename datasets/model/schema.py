@@ -15,6 +15,9 @@ from .parameters import Parameter
 from .sensors import Offset, Sensor, Span, Spot, named_sensor
 from .units import Unit
 
+# The one fact that tells how the readings were computed, and not what they are readings of.
+EMULATOR = "emulator"
+
 
 @dataclass(frozen=True)
 class Schema:
@@ -32,6 +35,8 @@ class Schema:
         The name of the parameter to which all readings are proportional, if there is one.
     text, source
         The model file's content, and its name.
+    known_inputs
+        The names of the parameters that have a range, but which a test measures.
     """
 
     parameters: tuple[Parameter, ...]
@@ -40,6 +45,7 @@ class Schema:
     load: str | None = None
     text: str = ""
     source: str = "model"
+    known_inputs: tuple[str, ...] = ()
 
     @cached_property
     def names(self) -> tuple[str, ...]:
@@ -117,11 +123,29 @@ class Schema:
         """A value for each sensor, repeated for each of its readings."""
         return np.repeat(by_sensor, self.samples)
 
+    def places_of(self, sensors: Sequence[Sensor]) -> list[int | None]:
+        """Where each of another model's `sensors` is among its own, if it is."""
+        own = list(enumerate(self.sensors))
+        return [next((i for i, found in own if sensor.same_as(found)), None) for sensor in sensors]
+
+    def readings_of(self, places: Sequence[int | None]) -> np.ndarray:
+        """Where the readings of its sensors at `places` lie among all its readings."""
+        return (self.samples * np.array(places, int)[:, None] + np.arange(self.samples)).ravel()
+
     def noise(self, readings: np.ndarray) -> np.ndarray:
         """The standard deviation (SI) of each of the (..., reading) `readings`."""
         relative = self.per_reading([sensor.relative_noise for sensor in self.sensors])
         absolute = self.per_reading([sensor.absolute_noise for sensor in self.sensors])
         return np.sqrt((relative * readings) ** 2 + absolute**2)
+
+    def require_same_facts(self, other: "Schema", mend: str) -> None:
+        """Raise, with the `mend`, unless what was trained on this schema has the `other` facts."""
+        for fact in self.facts | other.facts:
+            if fact != EMULATOR and self.facts.get(fact) != other.facts.get(fact):
+                raise InputError(
+                    f"{self.source} was trained with {fact}: {self.facts.get(fact)}, but "
+                    f"{other.source} has {other.facts.get(fact)}. {mend}"
+                )
 
     def fingerprint(self, *settings: Any) -> str:
         """A short name that changes with anything that changes the readings, or with `settings`."""
@@ -133,6 +157,7 @@ class Schema:
             {
                 "facts": self.facts,
                 "load": self.load,
+                "known_inputs": self.known_inputs,
                 "time": self.times,
                 "parameters": [asdict(parameter) for parameter in self.parameters],
                 "sensors": [_stored_sensor(sensor) for sensor in self.sensors],
@@ -150,6 +175,7 @@ class Schema:
             load=record["load"],
             text=text,
             source=source,
+            known_inputs=tuple(record.get("known_inputs", ())),
         )
 
 

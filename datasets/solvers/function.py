@@ -12,7 +12,7 @@ from ..errors import InputError
 from ..model.cases import Cases
 from ..model.model import Forward, Model, Solver
 from ..model.parameters import Parameter
-from ..model.sensors import named_sensor
+from ..model.sensors import Sensor, named_sensor
 from ..model.units import NUMBER, lookup_unit
 
 
@@ -77,23 +77,29 @@ def function_model(
     'modulus_gpa'
     """
     name = f"function {getattr(function, '__name__', 'of your own')}"
-    read = []
-    for key, written in parameters.items():
-        sample = written.get("value", written.get("min")) if isinstance(written, dict) else written
-        symbol = str(sample).lstrip("+-.0123456789eE").strip()
-        kind = Parameter(key, lookup_unit(symbol) or NUMBER, measured=True)
-        try:
-            parameter = kind.read(written)
-        except InputError as error:
-            raise InputError(f"{name}, {key}: {error}") from None
-        # A value with a unit, such as a modulus, does not scatter through zero.
-        if parameter.unit.symbol and (parameter.value or 0) > 0:
-            parameter = replace(parameter, limits=(0.0, np.inf))
-        read.append(parameter)
-    noise = {"relative_noise": relative_noise, "absolute_noise": absolute_noise}
-    sensors = []
-    for output in outputs:
-        own = lookup_unit(output.rpartition("_")[2]) if "_" in output else None
-        sensors.append(replace(named_sensor(output, own or NUMBER), **noise))
+    read = tuple(read_parameter(key, written, name) for key, written in parameters.items())
+    sensors = tuple(read_sensor(output, relative_noise, absolute_noise) for output in outputs)
     solver = FunctionSolver(name, function, version or uuid.uuid4().hex)
-    return Model(tuple(read), tuple(sensors), source=name, solver=solver)
+    return Model(read, sensors, source=name, solver=solver)
+
+
+def read_parameter(name: str, written: Any, source: str) -> Parameter:
+    """The parameter `name` of the model `source`, in the unit in which it is `written`."""
+    sample = written.get("value", written.get("min")) if isinstance(written, dict) else written
+    symbol = str(sample).lstrip("+-.0123456789eE").strip()
+    kind = Parameter(name, lookup_unit(symbol) or NUMBER, measured=True)
+    try:
+        parameter = kind.read(written)
+    except InputError as error:
+        raise InputError(f"{source}, {name}: {error}") from None
+    # A value with a unit, such as a modulus, does not scatter through zero.
+    if parameter.unit.symbol and (parameter.value or 0) > 0:
+        return replace(parameter, limits=(0.0, np.inf))
+    return parameter
+
+
+def read_sensor(column: str, relative_noise: float, absolute_noise: float) -> Sensor:
+    """The sensor of a `column` that may end in its unit, with this noise (see `Sensor`)."""
+    own = lookup_unit(column.rpartition("_")[2]) if "_" in column else None
+    sensor = named_sensor(column, own or NUMBER)
+    return replace(sensor, relative_noise=relative_noise, absolute_noise=absolute_noise)

@@ -12,6 +12,7 @@ from ..errors import InputError, suggest
 from ..model.grammar import validate
 from ..model.model import Model
 from ..storage.files import PathLike, decode, read_bytes
+from . import table as table_file
 from .layered import defaults as layered_defaults
 from .layered import file as layered_file
 from .slab import file as slab_file
@@ -21,6 +22,7 @@ SOLVERS: dict[str, tuple[Any, Any]] = {
     "dynamic": (layered_file.LayeredFile, layered_defaults.fill_defaults),
     "static": (layered_file.LayeredFile, layered_defaults.fill_defaults),
     "slab": (slab_file.SlabFile, slab_file.fill_defaults),
+    "table": (table_file.TableFile, table_file.fill_defaults),
 }
 
 

@@ -1,7 +1,9 @@
-"""A synthetic database on disk: sampled parameters and their readings, in HDF5."""
+"""A database on disk: parameters and their readings, sampled or imported, in HDF5."""
 
+import io
+import json
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -9,12 +11,15 @@ import numpy as np
 import pandas as pd
 
 from ..model.cases import Cases
+from ..model.notices import Notices, Severity
 from ..model.parameters import Parameter
 from ..model.schema import Schema
 from ..storage.files import PathLike
-from ..storage.hdf5 import add_array, add_axis, create_store, open_store
+from ..storage.hdf5 import add_array, add_arrays, add_axis, create_store, open_store
 from .sampling import BLOCK
 from .simulation import tabulate
+
+MIN_SAMPLES = 50  # to train a network on
 
 
 @dataclass(frozen=True)
@@ -22,6 +27,8 @@ class Database:
     """A finished database. Its readings carry no sensor noise; training adds that.
 
     Databases with the same `draw` (model, design and seed) share samples, whatever their sizes.
+    `origin` names the table of another program's runs, if the samples were imported. `notices`
+    say what `import_runs` made of that table; a database that is opened again has none.
     """
 
     path: Path
@@ -30,6 +37,18 @@ class Database:
     varied: list[Parameter]
     fingerprint: str
     draw: str
+    origin: str = ""
+    notices: Notices = field(default_factory=Notices, compare=False)
+
+    @property
+    def cautions(self) -> list[str]:
+        """What an import left out or changed, in words."""
+        return self.notices.sentences(Severity.CAUTION)
+
+    @property
+    def description(self) -> str:
+        """What it holds: "synthetic samples", or "runs imported from runs.csv"."""
+        return f"runs imported from {self.origin}" if self.origin else "synthetic samples"
 
     def __len__(self) -> int:
         return self.size
@@ -52,13 +71,35 @@ class Database:
         """Every sample, in the columns that `simulate` gives."""
         return tabulate(self.schema, *self.samples(), [each.name for each in self.varied])
 
+    def imported_table(self) -> pd.DataFrame | None:
+        """Every row and column that was imported, as text. None for a synthetic database.
+
+        Its first column, `left_out`, says why a run is not among the samples, and is else empty.
+        """
+        if not self.origin:
+            return None
+        with open_store(self.path, "database") as store:
+            text = io.BytesIO(store["imported"]["0"][()].tobytes())
+        return pd.read_csv(text, dtype=str, keep_default_na=False)
+
+
+@dataclass(frozen=True)
+class Imported:
+    """Another program's `table` of runs, its name, and the parameters that it `varied`."""
+
+    table: pd.DataFrame
+    origin: str
+    varied: list[Parameter]
+
 
 def open_database(path: PathLike) -> Database:
     """The database in the HDF5 file at `path`. Its samples stay on disk until they are read."""
     with open_store(path, "database") as store:
         schema = read_schema(store, path)
         varied = schema.varying(store.attrs["exact"])
-        names = store.attrs["fingerprint"], store.attrs["draw"]
+        if "varied" in store.attrs:
+            varied = [schema[name] for name in json.loads(store.attrs["varied"])]
+        names = store.attrs["fingerprint"], store.attrs["draw"], store.attrs.get("origin", "")
         return Database(Path(path), schema, len(store["sample"]), varied, *names)
 
 
@@ -68,12 +109,18 @@ def write_database(
     size: int,
     blocks: Iterable[tuple[Cases, np.ndarray]],
     exact: bool,
+    imported: Imported | None = None,
     **attributes: Any,
 ) -> None:
     """Stream `blocks` of SI cases and readings to disk, each column in its table unit."""
-    varied = schema.varying(exact)
-    with create_store(path, "database", synthetic=1, exact=int(exact), **attributes) as store:
+    varied = imported.varied if imported else schema.varying(exact)
+    attributes |= {"synthetic": int(not imported), "varied": json.dumps([p.name for p in varied])}
+    with create_store(path, "database", exact=int(exact), **attributes) as store:
         write_schema(store, schema)
+        if imported:
+            store.attrs["origin"] = imported.origin
+            text = imported.table.to_csv(index=False).encode()
+            add_arrays(store.create_group("imported"), [np.frombuffer(text, np.uint8)])
         add_axis(store, "sample", np.arange(size, dtype=np.int32))
         for axis, members in (("parameter", varied), ("sensor", schema.sensors)):
             add_axis(store, axis, np.array([member.column for member in members], object))

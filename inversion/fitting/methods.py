@@ -8,23 +8,36 @@ import numpy as np
 from ...datasets.errors import InputError, option
 from ...datasets.model.model import Model
 from ...datasets.model.notices import Code, Notices, Severity
+from ...datasets.model.schema import EMULATOR
 from ...datasets.synthetic.generation import Progress
 from ...surrogate.network.inverse import Network
 from ..posterior import Stretch
 from ..problem import Problem
 from .default_network import default_network
 from .guesses import OTHER_VALUE, Guesses, guess
-from .solving import solve
+from .solving import solve, unjudged
 
 METHODS = ("hybrid", "solver", "network")
 
 NETWORK = Code("network", Severity.NOTE)
 OTHER_ERRORS = Code("network of other errors", Severity.CAUTION)
+NO_SOLVER = Code("no solver", Severity.CAUTION)
+OTHER_SOLVER = Code("network of another solver", Severity.CAUTION)
 OUTSIDE = Code(
     "outside the training range",
     Severity.FLAG,
     "The network never saw such readings. Only a refined fit holds.",
 )
+
+
+def possible_method(model: Model, method: str, network: Network | None) -> str:
+    """`method`, or the half of the hybrid one that is left to `model`."""
+    if method != "hybrid":
+        return method
+    if network and not model.solver.predicts:
+        return "network"
+    # A forward network is searched sooner than an inverse one could be trained to start it.
+    return "solver" if EMULATOR in model.facts and not network else method
 
 
 def fit(
@@ -44,6 +57,13 @@ def fit(
     guesses = guess(network, problem)
     if method == "network":
         return _as_guessed(problem, network, guesses, notices)
+    if (origin := network.settings.get("origin")) and EMULATOR not in problem.model.facts:
+        notices.add(
+            OTHER_SOLVER,
+            f"The network learnt runs imported from {origin}, but its estimates were refined with "
+            f"the {problem.model.solver.name} solver, so the answers are that solver's. To keep to "
+            f"the runs, use {option('method', 'network')} or a forward network.",
+        )
     if guesses.refusals:
         refused, reason = guesses.refusals.mask(len(problem)).sum(), guesses.refusals[0].words
         notices.add(NETWORK, f"{refused:,} rows started from the solver, since {reason}.")
@@ -62,6 +82,14 @@ def _as_guessed(problem: Problem, network: Network, guesses: Guesses, notices: N
     notices += guesses.refusals
     notices.add(OUTSIDE, rows=guesses.outside | guesses.refusals.of(OTHER_VALUE).mask(len(problem)))
     problem = problem.without(guesses.refusals.mask(len(problem)))
+    if not model.solver.predicts:
+        words = "With no solver, no misfit is computed and a poor fit goes unflagged."
+        if not _has_same_errors(network, model):
+            words += (
+                " The intervals allow for the noise and scatter of the network's training only."
+            )
+        notices.add(NO_SOLVER, f"{words} A forward network would check the estimates.")
+        return unjudged(problem, guesses.shares, guesses.low, guesses.high)
     judged = solve(problem, guesses.shares, refined=False)
     if not _has_same_errors(network, model):
         notices.add(

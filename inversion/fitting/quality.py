@@ -66,5 +66,12 @@ def judge(posterior: Posterior, notices: Notices) -> Quality:
     return Quality(measured, _root_mean(squares), too_far | unfinished)
 
 
+def flag_extrapolation(posterior: Posterior, notices: Notices) -> None:
+    """Flag the rows whose known or fitted values are beyond what their solver was made for."""
+    for stretch in posterior.stretches:
+        for flag in stretch.model.outside(stretch.cases).of(Severity.FLAG):
+            notices.add(flag.code, flag.words, subject=flag.subject, rows=stretch.rows[flag.rows])
+
+
 def _root_mean(squares: np.ndarray) -> np.ndarray:
     return np.sqrt(pd.DataFrame(squares).mean(axis=1).to_numpy(float))

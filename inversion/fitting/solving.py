@@ -4,13 +4,13 @@ from collections.abc import Callable
 from dataclasses import fields
 
 import numpy as np
-from scipy.special import chdtrc
+from scipy.special import chdtrc, ndtri
 
 from ...datasets.model.model import Forward
 from ..posterior import Stretch
 from ..problem import Problem
 from .batch import Batch
-from .intervals import intervals
+from .intervals import LEVEL, intervals
 from .least_squares import Fits, refine
 from .starts import search
 
@@ -57,6 +57,29 @@ def solve(
     estimates = problem.model.from_shares(arrays["shares"])
     cases = problem.cases.take(arrays["rows"]).with_values(estimates)
     return Stretch(model=problem.model, cases=cases, **arrays).take(np.argsort(arrays["rows"]))
+
+
+def unjudged(problem: Problem, shares: np.ndarray, low: np.ndarray, high: np.ndarray) -> Stretch:
+    """The posed rows at estimates that no solver can check, so that nothing is `computed`.
+
+    `shares`, and the `low` and `high` ends of their intervals, are (row, unknown).
+    """
+    rows = np.flatnonzero(problem.posed)
+    sd = (high - low)[rows] / (2 * ndtri(0.5 + LEVEL / 2))
+    return Stretch(
+        model=problem.model,
+        rows=rows,
+        cases=problem.cases.take(rows).with_values(problem.model.from_shares(shares[rows])),
+        computed=np.full(problem.measured[rows].shape, np.nan),
+        shares=shares[rows],
+        low=low[rows],
+        high=high[rows],
+        sd=sd,
+        covariance=sd[..., None] ** 2 * np.eye(sd.shape[1]),
+        cost=np.zeros(len(rows)),
+        chance=np.ones(len(rows)),
+        converged=np.ones(len(rows), bool),
+    )
 
 
 def _padded_groups(problem: Problem) -> np.ndarray:
@@ -123,19 +146,5 @@ def _fitted(batch: Batch, starts: np.ndarray | None) -> Fits:
 
 
 def _nothing_solved(problem: Problem) -> Stretch:
-    unknowns, none = len(problem.model.unknowns), np.zeros(0, int)
-    shares = np.zeros((0, unknowns))
-    return Stretch(
-        model=problem.model,
-        rows=none,
-        cases=problem.cases.take(none),
-        computed=problem.measured[none],
-        shares=shares,
-        low=shares,
-        high=shares,
-        sd=shares,
-        covariance=np.zeros((0, unknowns, unknowns)),
-        cost=np.zeros(0),
-        chance=np.zeros(0),
-        converged=np.zeros(0, bool),
-    )
+    blank = np.zeros((len(problem), len(problem.model.unknowns)))
+    return unjudged(problem.without(problem.posed), blank, blank, blank)

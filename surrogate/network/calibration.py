@@ -1,7 +1,7 @@
 """A network's own 90% intervals, from its errors on samples that it never saw."""
 
-from itertools import combinations_with_replacement
-from typing import NamedTuple
+import math
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -21,18 +21,23 @@ class Calibration(NamedTuple):
     @classmethod
     def learn(cls, places: np.ndarray, errors: np.ndarray) -> "Calibration":
         """From (case, axis) `places` in the unit cube, and (case, target) truth less estimate."""
-        terms, size = _quadratic(places), np.abs(errors)
+        terms, size = _quadratic(places, places.shape[1]), np.abs(errors)
         logs = np.log(size + 0.2 * np.median(size, axis=0) + 1e-12)
         ridge = np.diag([1e-9] + [1.0] * (terms.shape[1] - 1))
         coefficients = np.linalg.solve(terms.T @ terms + ridge, terms.T @ logs)
         scores = errors / np.exp(terms @ coefficients)
         return cls(coefficients, np.quantile(scores, TAILS, axis=0, method="weibull"))
 
-    def margins(self, places: np.ndarray) -> np.ndarray:
-        """(end, case, target): what to add to an estimate for the low end, and for the high."""
-        return self.quantiles[:, None] * np.exp(_quadratic(places) @ self.coefficients)
+    def margins(self, places: Any, xp: Any = np) -> list[Any]:
+        """As (case, target): what to add to an estimate for the low end, and for the high."""
+        # With n axes there are (n + 1)(n + 2)/2 terms.
+        axes = math.isqrt(2 * len(self.coefficients)) - 1
+        usual = xp.exp(_quadratic(places, axes, xp) @ self.coefficients)
+        return [usual * quantile for quantile in self.quantiles]
 
 
-def _quadratic(places: np.ndarray) -> np.ndarray:
-    columns = [np.ones(len(places)), *(2 * places.clip(0, 1).T - 1)]
-    return np.column_stack([a * b for a, b in combinations_with_replacement(columns, 2)])
+def _quadratic(places: Any, axes: int, xp: Any = np) -> Any:
+    ones = xp.take(places, np.array([0]), axis=1) * 0 + 1
+    columns = xp.concatenate([ones, 2 * xp.clip(places, 0, 1) - 1], axis=1)
+    first, second = np.triu_indices(1 + axes)
+    return xp.take(columns, first, axis=1) * xp.take(columns, second, axis=1)

@@ -1,6 +1,6 @@
 """From readings to a network's inputs."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -26,26 +26,29 @@ class Encoding(NamedTuple):
     @classmethod
     def learn(cls, readings: np.ndarray, traces: bool) -> "Encoding":
         """The encoding that suits these (case, reading) training samples."""
-        knee = np.empty(0)
-        if not traces:
-            low, middle, high = np.quantile(readings, [0.01, 0.5, 0.99], axis=0)
-            nearest_zero = np.minimum(abs(low), abs(high))
-            knee = np.where(low * high > 0, nearest_zero, abs(middle) + (high - low) / 4)
-            knee = np.where(knee > 0, knee, 1.0)
+        knee = np.empty(0) if traces else knee_of(readings)
         features = _features(readings, knee)
         scaling = Scaling.whiten(features)
         axes = scaling.forward[:, -COMPONENTS:] if traces else scaling.forward
         reach = np.linalg.norm((features - scaling.centre) @ axes, axis=1).max()
         return cls(knee, scaling.centre, axes, np.asarray(reach))
 
-    def apply(self, readings: np.ndarray) -> np.ndarray:
+    def apply(self, readings: Any, xp: Any = np) -> Any:
         """(case, component), from SI `readings` as (case, reading)."""
-        return (_features(readings, self.knee) - self.centre) @ self.axes
+        return (_features(readings, self.knee, xp) - self.centre) @ self.axes
 
 
-def _features(readings: np.ndarray, knee: np.ndarray) -> np.ndarray:
+def knee_of(readings: np.ndarray) -> np.ndarray:
+    """For each column: about its least size if it keeps one sign, or else a usual size."""
+    low, middle, high = np.quantile(readings, [0.01, 0.5, 0.99], axis=0)
+    nearest_zero = np.minimum(abs(low), abs(high))
+    knee = np.where(low * high > 0, nearest_zero, abs(middle) + (high - low) / 4)
+    return np.where(knee > 0, knee, 1.0)
+
+
+def _features(readings: Any, knee: np.ndarray, xp: Any = np) -> Any:
     if len(knee):
-        return np.arcsinh(readings / knee)
-    size = np.linalg.norm(readings, axis=1, keepdims=True)
+        return xp.arcsinh(readings / knee)
+    size = xp.sqrt(xp.sum(readings * readings, axis=1, keepdims=True))
     # The size is repeated so that it leads the principal components, and is not lost among them.
-    return np.hstack([np.repeat(np.log(size), COMPONENTS, axis=1), readings / size])
+    return xp.concatenate([xp.log(size)] * COMPONENTS + [readings / size], axis=1)

@@ -1,50 +1,34 @@
 """A trained inverse map, from readings to parameters, and its file."""
 
 import json
+from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cache
-from typing import Any, NamedTuple
+from typing import Any
 
-import jax
 import numpy as np
+import pandas as pd
 
 from ...datasets.errors import InputError
 from ...datasets.model.cases import Cases
 from ...datasets.model.parameters import Parameter
 from ...datasets.model.quantities import DELAY
 from ...datasets.model.schema import Schema
-from ...datasets.model.sensors import POSITION_TOLERANCE
-from ...datasets.solvers.batching import batched
+from ...datasets.model.sensors import Sensor
 from ...datasets.storage.files import PathLike
-from ...datasets.storage.hdf5 import (
-    add_array,
-    add_arrays,
-    add_axis,
-    create_store,
-    open_store,
-    read_arrays,
-)
-from ...datasets.synthetic.database import read_schema, write_schema
+from ...datasets.storage.hdf5 import add_arrays, create_store, open_store, read_arrays
+from ...datasets.synthetic.database import read_schema
 from ..mlp import MLP
+from .arithmetic import NUMPY, Arithmetic, arithmetic_for
 from .calibration import Calibration
 from .encoding import Encoding
+from .estimate import Estimate
+from .named import Named, any_differs, matrix_of, read_named
+from .ranges import SHARE_SPREAD, Ranges, beyond, centred, differs
+from .storage import INVERSE, read_training, write_ranges, write_training
 
-# A uniform share of a range has this standard deviation.
-SHARE_SPREAD = 12**-0.5
 # A case is outside the training if its readings lie this much further out than any sample's, or
-# if a target or an input is beyond its range by these shares of it.
-_REACH, _TARGET_MARGIN, _INPUT_MARGIN = 1.2, 0.05, 0.001
-# A known value is another than the network's if it differs by more than this share.
-_SAME_VALUE = 2e-3
-
-
-class Estimate(NamedTuple):
-    """SI values with 90% intervals, as (case, target), and which cases are `outside` training."""
-
-    value: np.ndarray
-    low: np.ndarray
-    high: np.ndarray
-    outside: np.ndarray
+# if a target is beyond its range by this share of it.
+_REACH, _TARGET_MARGIN = 1.2, 0.05
 
 
 @dataclass(frozen=True)
@@ -55,35 +39,50 @@ class Task:
     targets: tuple[Parameter, ...]
     inputs: tuple[Parameter, ...]
 
-    def shares(self, parameters: tuple[Parameter, ...], cases: Cases) -> np.ndarray:
-        """(case, parameter): where the `parameters` of `cases` lie in their ranges."""
-        columns = [parameter.to_share(cases[parameter.name]) for parameter in parameters]
-        return np.reshape(columns, (len(parameters), len(cases))).T
+    @property
+    def known(self) -> tuple[Parameter, ...]:
+        """The inputs, and the load if readings are taken per unit of it."""
+        load = self.load
+        return self.inputs if load is None or load in self.inputs else (*self.inputs, load)
 
-    def per_load(self, readings: np.ndarray, cases: Cases) -> np.ndarray:
-        """The `readings` per unit of the load of `cases`, unless the load is to be found."""
+    @property
+    def load(self) -> Parameter | None:
+        """The load to which the readings are proportional, unless it is to be found."""
         load = self.schema[self.schema.load] if self.schema.load else None
-        if load is None or (load.unknown and load not in self.inputs):
-            return readings
-        return readings / cases[load.name][:, None]
+        return None if load is None or (load.unknown and load not in self.inputs) else load
+
+    def told(self, readings: np.ndarray, cases: Cases) -> np.ndarray:
+        """(case, column): the `readings`, and then the `known` values of `cases`."""
+        return np.column_stack([readings, *(cases[each.name] for each in self.known)])
+
+    def split(self, told: Any, xp: Any = np) -> tuple[Any, list[Any]]:
+        """What is `told` as readings per unit load, and a list of the inputs' shares, if any."""
+        count = len(self.schema.sensors) * self.schema.samples
+        readings = xp.take(told, np.arange(count), axis=1)
+        if self.load:
+            place = count + self.known.index(self.load)
+            readings = readings / xp.take(told, np.array([place]), axis=1)
+        if not self.inputs:
+            return readings, []
+        inputs = xp.take(told, count + np.arange(len(self.inputs)), axis=1)
+        return readings, [Ranges.of(self.inputs).to_shares(inputs, xp)]
+
+    def target_shares(self, cases: Cases) -> np.ndarray:
+        """(case, target): where the targets of `cases` lie in their ranges."""
+        values = np.column_stack([cases[each.name] for each in self.targets])
+        return Ranges.of(self.targets).to_shares(values)
 
     def as_known(self, cases: Cases, random: np.random.Generator | None) -> Cases:
         """Sampled `cases` as a tester knows them: without the scatter of what is uncertain.
 
         With `random`, an input such as a thickness is known with its usual error.
         """
-        known: dict[str, Any] = {
-            p.name: p.value for p in self.schema.parameters if p.value is not None
-        }
+        known: dict[str, Any] = {p.name: p.value for p in self.schema.parameters if p.uncertain}
         if random:
             for parameter in self.inputs:
                 value, errors = cases[parameter.name], random.standard_normal(len(cases))
                 known[parameter.name] = value + parameter.scatter(value) * errors.clip(-3, 3)
         return cases.with_values(known)
-
-    def network_inputs(self, encoded: np.ndarray, cases: Cases) -> np.ndarray:
-        """(case, input): the `encoded` readings, then the known inputs of `cases` at unit size."""
-        return np.hstack([encoded, (self.shares(self.inputs, cases) - 0.5) / SHARE_SPREAD])
 
 
 @dataclass(frozen=True)
@@ -102,68 +101,99 @@ class Network:
         """The model that it was trained on."""
         return self.task.schema
 
-    def estimate(self, readings: np.ndarray, cases: Cases | np.ndarray | None = None) -> Estimate:
-        """Estimates from SI `readings` as (case, reading), kept inside the training ranges.
+    @property
+    def columns(self) -> tuple[Sensor | Parameter, ...]:
+        """All that it is told, in order."""
+        return (*self.schema.sensors, *self.task.known)
 
-        `cases` is (case, parameter), and gives each one's load and other known inputs. Without
-        it, they are those of the model that the network was trained on.
+    @property
+    def held(self) -> tuple[Parameter, ...]:
+        """The known parameters but the load. It holds only at the values that they had."""
+        known = (p for p in self.schema.parameters if p.value is not None)
+        return tuple(p for p in known if p.name != self.schema.load)
+
+    def estimate(
+        self, readings: np.ndarray | Named, cases: Cases | np.ndarray | Named | None = None
+    ) -> Estimate:
+        """SI estimates as (case, target), kept inside the training ranges.
+
+        JAX can differentiate and compile this.
+
+        Parameters
+        ----------
+        readings
+            An SI array as (case, reading), or else a mapping or DataFrame of named inputs, each a
+            number or a (case,) array. A key is a column such as `d300_um` or `load_kn`, in that
+            unit, or in a mapping a name such as `d300` or `load.force`, in SI.
+        cases
+            Each case's load and other known values: an SI array as (case, parameter), or named
+            inputs. Those that are not given are the values of the model that the network was
+            trained on. A case is `outside` if a named value is another than one that was `held`.
         """
-        readings = np.atleast_2d(readings)
-        if cases is None:
-            if self.task.inputs:
-                raise InputError(
-                    f"This network must be told {self.task.inputs[0].name}. Give cases."
-                )
-            cases = self.schema.nominal_cases(len(readings))
-        elif not isinstance(cases, Cases):
-            cases = Cases(self.schema.names, np.asarray(cases, float))
-        encoded = self.encoding.apply(self.task.per_load(readings, cases))
-        raw = predict_shares(self.mlp, self.task.network_inputs(encoded, cases))
-        share, given = raw.clip(0, 1), self.task.shares(self.task.inputs, cases)
-        low, high = (share + self.calibration.margins(np.hstack([share, given]))).clip(0, 1)
-        outside = np.linalg.norm(encoded, axis=1) > _REACH * self.encoding.reach
-        outside |= (abs(raw - 0.5) > 0.5 + _TARGET_MARGIN).any(axis=1)
-        outside |= (abs(given - 0.5) > 0.5 + _INPUT_MARGIN).any(axis=1)
-        value, low, high = (
-            np.column_stack(
-                [p.from_share(u) for p, u in zip(self.task.targets, each.T, strict=True)]
+        schema, given = self.schema, {}
+        if isinstance(readings, Mapping | pd.DataFrame):
+            given |= read_named(schema, readings)
+        else:
+            given |= self._by_sensor(readings)
+        if isinstance(cases, Mapping | pd.DataFrame):
+            given |= read_named(schema, cases)
+        elif isinstance(cases, Cases):
+            given |= {each.name: cases[each.name] for each in self.task.known}
+        elif cases is not None:
+            values = arithmetic_for([cases]).xp.asarray(cases, float)
+            given |= {p.name: values[..., schema.names.index(p.name)] for p in self.task.known}
+        arithmetic = arithmetic_for(given.values())
+        found = self.compute(matrix_of(schema, self.columns, given, arithmetic.xp), arithmetic)
+        return found._replace(outside=found.outside | any_differs(self.held, given))
+
+    def _by_sensor(self, readings: Any) -> dict[str, Any]:
+        schema, xp = self.schema, arithmetic_for([readings]).xp
+        readings = xp.atleast_2d(xp.asarray(readings, float))
+        if readings.shape[1:] != (count := len(schema.sensors) * schema.samples,):
+            raise InputError(
+                f"{schema.source} takes {count} readings for each case, of {_sensors(schema)}, "
+                f"and these have the shape {readings.shape}. Give them as (case, reading)."
             )
-            for each in (share, np.minimum(low, share), np.maximum(high, share))
+        by_sensor = schema.by_sensor(readings)
+        return {sensor.name: by_sensor[:, place] for place, sensor in enumerate(schema.sensors)}
+
+    def compute(self, told: Any, arithmetic: Arithmetic = NUMPY) -> Estimate:
+        """The estimates from the SI values of its `columns` as (case, column)."""
+        xp = arithmetic.xp
+        readings, given = self.task.split(told, xp)
+        encoded = self.encoding.apply(readings, xp)
+        raw = predict_shares(self.mlp, network_inputs(encoded, given, xp), arithmetic)
+        share = xp.clip(raw, 0, 1)
+        margins = self.calibration.margins(xp.concatenate([share, *given], axis=1), xp)
+        low, high = (xp.clip(share + margin, 0, 1) for margin in margins)
+        outside = ~(xp.sum(encoded * encoded, axis=1) < (_REACH * self.encoding.reach) ** 2)
+        for far in (beyond(raw, _TARGET_MARGIN), *map(beyond, given)):
+            outside = outside | xp.any(far, axis=1)
+        ranges = Ranges.of(self.task.targets)
+        value, low, high = (
+            ranges.from_shares(each, xp)
+            for each in (share, xp.minimum(low, share), xp.maximum(high, share))
         )
         return Estimate(value, low, high, outside)
 
     def match(self, other: Schema) -> np.ndarray:
         """Where the network's readings lie among those of `other`. Raises unless it suits that."""
         own, mend = self.schema, f"Train a network for {other.source}."
-        places = [
-            next((i for i, found in enumerate(other.sensors) if sensor.same_as(found)), None)
-            for sensor in own.sensors
-        ]
+        places = other.places_of(own.sensors)
         if None in places or len(own.sensors) != len(other.sensors) or own.times != other.times:
             raise InputError(
                 f"{own.source} was trained for other sensors: {_sensors(own)}, "
                 f"not {_sensors(other)}. {mend}"
             )
-        for fact in own.facts | other.facts:
-            if own.facts.get(fact) != other.facts.get(fact):
-                raise InputError(
-                    f"{own.source} was trained with {fact}: {own.facts.get(fact)}, but "
-                    f"{other.source} has {other.facts.get(fact)}. {mend}"
-                )
+        own.require_same_facts(other, mend)
         # A delay of the sensors does not bear on the pavement, so a network may go without it.
         if differing := (set(own.names) ^ set(other.names)) - {DELAY.name}:
             raise InputError(f"Only one of the network and the model has {min(differing)}. {mend}")
-        return (own.samples * np.array(places, int)[:, None] + np.arange(own.samples)).ravel()
+        return other.readings_of(places)
 
     def mismatches(self, cases: Cases) -> dict[str, np.ndarray]:
         """For each known parameter but the load: the `cases` that differ from the training."""
-        differing = {}
-        for parameter in self.schema.parameters:
-            if parameter.value is not None and parameter.name != self.schema.load:
-                least = POSITION_TOLERANCE if parameter.unit.dimension == "length" else 0.0
-                slack = max(least, _SAME_VALUE * abs(parameter.value))
-                differing[parameter.name] = abs(cases[parameter.name] - parameter.value) > slack
-        return differing
+        return {each.name: differs(each, cases[each.name]) for each in self.held}
 
     def save(self, path: PathLike) -> None:
         """Write the network to `path`, as HDF5."""
@@ -171,51 +201,35 @@ class Network:
             "targets": json.dumps([p.name for p in self.task.targets]),
             "inputs": json.dumps([p.name for p in self.task.inputs]),
         }
-        with create_store(path, "network", settings=json.dumps(self.settings), **names) as store:
-            write_schema(store, self.schema)
-            store.attrs["seed"] = self.settings["seed"]
-            add_axis(store, "sensor", [sensor.column for sensor in self.schema.sensors])
-            add_axis(store, "target", [p.column for p in self.task.targets])
-            add_axis(store, "end", ["min", "max"])
-            ranges = [p.unit.from_si(np.array(p.bounds)) for p in self.task.targets]
-            add_array(store, "training_range", ["target", "end"], np.array(ranges))
-            add_axis(store, "step", np.arange(len(self.losses)))
-            add_axis(store, "set", ["training", "validation"])
-            add_array(store, "loss", ["step", "set"], self.losses)
-            add_arrays(store.create_group("layers"), self.mlp.layers)
+        with create_store(path, INVERSE, **names) as store:
+            write_training(store, self.schema, self.mlp, self.settings, self.losses)
+            write_ranges(store, "target", self.task.targets)
             add_arrays(store.create_group("encoding"), self.encoding)
             add_arrays(store.create_group("calibration"), self.calibration)
 
 
-def load_network(path: PathLike) -> Network:
+def load_inverse(path: PathLike) -> Network:
     """The network that `Network.save` wrote to `path`."""
-    with open_store(path, "network") as store:
+    with open_store(path, INVERSE) as store:
         schema = read_schema(store, path)
         targets, inputs = (
             tuple(schema[name] for name in json.loads(store.attrs[role]))
             for role in ("targets", "inputs")
         )
-        layers = read_arrays(store["layers"])
-        *hidden, outputs = (len(layer) for layer in layers)
-        shape = MLP(layers[0].shape[1] - 1, tuple(hidden), outputs, jax.random.key(0))
-        return Network(
-            Task(schema, targets, inputs),
-            Encoding(*read_arrays(store["encoding"])),
-            jax.tree.unflatten(jax.tree.structure(shape), layers),
-            Calibration(*read_arrays(store["calibration"])),
-            json.loads(store.attrs["settings"]),
-            store["loss"][()],
-        )
+        mlp, settings, losses = read_training(store)
+        encoding = Encoding(*read_arrays(store["encoding"]))
+        calibration = Calibration(*read_arrays(store["calibration"]))
+        return Network(Task(schema, targets, inputs), encoding, mlp, calibration, settings, losses)
 
 
-def predict_shares(mlp: MLP, inputs: np.ndarray) -> np.ndarray:
+def network_inputs(encoded: Any, given: list[Any], xp: Any = np) -> Any:
+    """(case, input): the `encoded` readings, then the `given` shares of known inputs."""
+    return xp.concatenate([encoded, *map(centred, given)], axis=1)
+
+
+def predict_shares(mlp: MLP, inputs: Any, arithmetic: Arithmetic = NUMPY) -> Any:
     """Where the network puts each target in its range, from 0 to 1 but not held there."""
-    return 0.5 + SHARE_SPREAD * _run()(inputs, mlp)
-
-
-@cache
-def _run() -> Any:
-    return batched(lambda inputs, mlp: mlp(inputs), chunk=512)
+    return 0.5 + SHARE_SPREAD * arithmetic.run(inputs, mlp)
 
 
 def _sensors(schema: Schema) -> str:

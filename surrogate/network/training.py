@@ -2,7 +2,8 @@
 
 import math
 from collections.abc import Sequence
-from functools import partial
+from itertools import chain
+from typing import NamedTuple
 
 import jax
 import numpy as np
@@ -10,23 +11,27 @@ import numpy as np
 from ...datasets.errors import InputError
 from ...datasets.model.cases import Cases
 from ...datasets.storage.files import PathLike
-from ...datasets.synthetic.database import Database, open_database
+from ...datasets.synthetic.database import Database
 from ...datasets.synthetic.generation import Progress
 from ...datasets.synthetic.noise import add_noise
 from ..mlp import MLP
 from ..optimisers import LevenbergMarquardt, Optimiser, Samples
 from .calibration import Calibration
 from .encoding import Encoding
-from .inverse import SHARE_SPREAD, Network, Task, predict_shares
+from .inverse import Network, Task, network_inputs, predict_shares
+from .ranges import centred
+from .shards import checked, learn, settings_of, shards_of, split_rows
 
-MIN_SAMPLES = 50
-MAX_LAYERS, MAX_UNITS = 16, 2048
-_HELD_OUT = 0.2  # half to stop the training, half to calibrate the intervals
-# A larger database is learnt a shard at a time, so that memory is bounded.
-_SHARD = 32_768
-_LEAST_GAIN = 0.05  # of the validation loss, for another shard to be worth learning
 # A small database is repeated with fresh noise, so that the network cannot learn the noise.
 _NOISY_SAMPLES = 6000
+
+
+class _Observed(NamedTuple):
+    """Samples as a test would see them: see `Task.split`. `wanted` are the targets' shares."""
+
+    readings: np.ndarray
+    given: list[np.ndarray]
+    wanted: np.ndarray
 
 
 def train(
@@ -45,7 +50,7 @@ def train(
     Parameters
     ----------
     database
-        From `generate` or `open_database`, or its path.
+        From `generate`, `import_runs` or `open_database`, or its path.
     optimiser
         `LevenbergMarquardt()` unless another is given.
     hidden
@@ -53,7 +58,8 @@ def train(
     targets
         The unknowns to find. By default, all that are not `inputs`.
     inputs
-        Unknowns that will be known at a test, such as a thickness. The network is told them.
+        Unknowns that will be known at a test, such as a thickness. The network is told them,
+        and those that the database itself marks as known.
     noise
         Add the model's sensor noise to the readings (Yi et al. 2010, eq. 1). A network that never
         saw noise is useless on field data.
@@ -62,76 +68,47 @@ def train(
     progress
         Is called with the name of a stage, and the share of it that is done.
     """
-    database = database if isinstance(database, Database) else open_database(database)
-    hidden = [hidden] if isinstance(hidden, int) else list(hidden)
+    database, hidden = checked(database, hidden, seed)
     targets, inputs = ([names] if isinstance(names, str) else names for names in (targets, inputs))
     task = _task(database, targets, inputs)
-    if max(hidden, default=0) > MAX_UNITS or len(hidden) > MAX_LAYERS:
-        raise InputError(f"Give at most {MAX_LAYERS} hidden layers of {MAX_UNITS:,} units each.")
-    if seed < 0:
-        raise InputError(f"The seed must be zero or more, not {seed}.")
     optimiser = optimiser or LevenbergMarquardt()
     random, key = np.random.default_rng(seed), jax.random.key(seed)
-    shards = _shards(database, random)
+    first, *later = shards_of(database, random)
 
-    def observe(cases: Cases, readings: np.ndarray, copies: int = 1) -> tuple[Cases, np.ndarray]:
+    def observe(cases: Cases, readings: np.ndarray, copies: int = 1) -> _Observed:
         if noise:
             cases, readings = cases.repeated(copies).flat(), np.tile(readings, (copies, 1))
             readings = add_noise(task.schema, readings, random)
         known = task.as_known(cases, random if noise else None)
-        return known, task.per_load(readings, known)
+        return _Observed(*task.split(task.told(readings, known)), task.target_shares(known))
 
-    def samples(cases: Cases, readings: np.ndarray) -> Samples:
-        wanted = (task.shares(task.targets, cases) - 0.5) / SHARE_SPREAD
-        return Samples(task.network_inputs(encoding.apply(readings), cases), wanted)
+    def samples(seen: _Observed) -> Samples:
+        encoded = encoding.apply(seen.readings)
+        return Samples(network_inputs(encoded, seen.given), centred(seen.wanted))
 
-    cases, readings = database.samples(shards[0])
-    held = round(_HELD_OUT / 2 * len(cases))
+    cases, readings = database.samples(first)
     copies = math.ceil(_NOISY_SAMPLES / len(cases))
     stopping, calibrating, learning = (
-        observe(cases.take(rows), readings[rows], copies)
-        for rows in np.split(random.permutation(len(cases)), [held, 2 * held])
+        observe(cases.take(rows), readings[rows], copies) for rows in split_rows(len(cases), random)
     )
-    encoding = Encoding.learn(learning[1], traces=bool(task.schema.times))
-    validation = samples(*stopping)
-    mlp = MLP(validation.inputs.shape[1], tuple(hidden), len(task.targets), key)
+    encoding = Encoding.learn(learning.readings, traces=bool(task.schema.times))
+    validation = samples(stopping)
+    mlp = MLP(validation.inputs.shape[1], hidden, len(task.targets), key)
+    shards = chain([learning], (observe(*database.samples(shard)) for shard in later))
+    mlp, losses = learn(optimiser, mlp, map(samples, shards), validation, key, progress)
 
-    report = progress and partial(progress, "Training the network")
-    best, curves = math.inf, []
-    for number, shard in enumerate(shards):
-        learning = observe(*database.samples(shard)) if number else learning
-        fit = optimiser.fit(mlp, samples(*learning), validation, key, report)
-        curves.append(np.column_stack([fit.training_loss, fit.validation_loss]))
-        gain, best = 1 - fit.validation_loss.min() / best, min(best, fit.validation_loss.min())
-        mlp = fit.model if gain > 0 else mlp
-        if gain < _LEAST_GAIN:
-            break  # more samples have nothing more to teach a network of this size
-
-    share = predict_shares(mlp, samples(*calibrating).inputs).clip(0, 1)
-    calibration = Calibration.learn(
-        np.hstack([share, task.shares(task.inputs, calibrating[0])]),
-        task.shares(task.targets, calibrating[0]) - share,
-    )
-    settings = {
-        "optimiser": repr(optimiser),
-        "hidden": list(hidden),
-        "noise": noise,
-        "seed": seed,
-        "samples": len(database),
-        "database": database.draw,
-    }
-    return Network(task, encoding, mlp, calibration, settings, np.concatenate(curves))
+    share = predict_shares(mlp, samples(calibrating).inputs).clip(0, 1)
+    places = np.hstack([share, *calibrating.given])
+    calibration = Calibration.learn(places, calibrating.wanted - share)
+    settings = settings_of(database, optimiser, hidden, noise, seed)
+    return Network(task, encoding, mlp, calibration, settings, losses)
 
 
 def _task(database: Database, targets: Sequence[str], inputs: Sequence[str]) -> Task:
     schema = database.schema
-    if len(database) < MIN_SAMPLES:
-        raise InputError(
-            f"{database.path} has {len(database)} samples, and training needs at least "
-            f"{MIN_SAMPLES}. Generate more; a few thousand is usual."
-        )
-    known = tuple(dict.fromkeys(schema[name] for name in inputs))
     sought = tuple(dict.fromkeys(schema[name] for name in targets))
+    inputs = [*inputs, *(name for name in schema.known_inputs if schema[name] not in sought)]
+    known = tuple(dict.fromkeys(schema[name] for name in inputs))
     for parameter in (*known, *sought):
         if not parameter.unknown:
             raise InputError(
@@ -145,12 +122,3 @@ def _task(database: Database, targets: Sequence[str], inputs: Sequence[str]) -> 
             "and do not name it as an input."
         )
     return Task(schema, sought, known)
-
-
-def _shards(database: Database, random: np.random.Generator) -> list[list[slice]]:
-    """The rows in shards that each span the whole database, which a grid holds in order."""
-    count = math.ceil(len(database) / _SHARD)
-    if count == 1:
-        return [[slice(None)]]
-    starts = random.permutation(np.arange(0, len(database), 64))
-    return [[slice(at, at + 64) for at in np.sort(part)] for part in np.array_split(starts, count)]

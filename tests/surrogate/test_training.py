@@ -15,7 +15,7 @@ from pavinv.surrogate import (
     load_network,
     train,
 )
-from pavinv.surrogate.network import training
+from pavinv.surrogate.network import shards
 
 STORED = Path(__file__).parents[1] / "stored"
 QUICK = LevenbergMarquardt(iterations=40)
@@ -108,8 +108,8 @@ def test_every_optimiser_inverts_a_users_own_function(optimiser, folder):
 
 
 def test_a_large_grid_is_learnt_a_shard_at_a_time(folder, monkeypatch):
-    monkeypatch.setattr(training, "_SHARD", 3000)
-    model, read, sizes = beam(), training.Database.samples, []
+    monkeypatch.setattr(shards, "_SHARD", 3000)
+    model, read, sizes = beam(), shards.Database.samples, []
     learn = generate(model, 12_000, folder / "grid.h5", design="grid")
     test = generate(model, 500, folder / "off-grid.h5")
 
@@ -117,7 +117,7 @@ def test_a_large_grid_is_learnt_a_shard_at_a_time(folder, monkeypatch):
         sizes.append(len((rows := read(*arguments))[0]))
         return rows
 
-    monkeypatch.setattr(training.Database, "samples", counted)
+    monkeypatch.setattr(shards.Database, "samples", counted)
     network = train(learn, QUICK, (8,), noise=False)
     assert len(sizes) > 1
     assert max(sizes) <= 3100
