@@ -10,7 +10,7 @@ from ...datasets.model.model import Model
 from ...datasets.model.quantities import DURATION, RADIUS
 from ...datasets.storage.cache import cache_folder
 from ...datasets.synthetic.generation import Progress, generate
-from ...surrogate.network.inverse import Network, load_network
+from ...surrogate.network.inverse import Network, load_inverse
 from ...surrogate.network.training import train
 from ..problem import Problem
 
@@ -28,12 +28,12 @@ def default_network(problem: Problem, progress: Progress | None = None) -> Netwo
     path = folder / f"{name}.h5"
     with FileLock(folder / f"{name}.lock"):
         try:
-            return load_network(path)
+            return load_inverse(path)
         except InputError:  # not made yet, or damaged
             database = cache_folder() / "databases" / path.name
             samples = generate(model, SAMPLES, database, overwrite=True, progress=progress)
             train(samples, inputs=inputs, progress=progress).save(path)
-            return load_network(path)
+            return load_inverse(path)
 
 
 def _training_model(problem: Problem) -> tuple[Model, list[str]]:
