@@ -11,6 +11,7 @@ from ..model.cases import Cases
 from ..model.model import Model
 from ..model.notices import Code, Notices, Severity
 from ..model.parameters import Parameter
+from ..synthetic.coverage import require_covered
 from ..synthetic.workers import solve_cases
 
 # A study holds every run's parameters and readings in memory: 400 MB of them at most.
@@ -92,6 +93,7 @@ def settle(model: Model, values: Mapping[str, Any] | None) -> Setting:
         if before != (replace(after, value=before.value) if before.uncertain else after)
     }
     model = replace(model, notices=Notices(n for n in model.notices if n.subject not in stated))
+    require_covered(replace(model, parameters=tuple(own)))
     return Setting(replace(model, parameters=tuple(own)), replace(model, parameters=tuple(ranged)))
 
 

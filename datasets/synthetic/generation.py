@@ -13,6 +13,7 @@ from ..errors import InputError, option
 from ..model.cases import Cases
 from ..model.model import Model
 from ..storage.files import PathLike, replacing
+from .coverage import require_covered
 from .database import Database, open_database, write_database
 from .sampling import count_cases, draw_cases
 from .workers import connected, solve_blocks
@@ -58,6 +59,7 @@ def generate(
     """
     model, path = model.with_history() if history else model, Path(path)
     model.require_values()
+    require_covered(model)
     if not model.varying(exact):
         raise InputError(
             f"{model.source}: nothing varies, so every sample would be the same. "

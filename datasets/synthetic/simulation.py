@@ -59,6 +59,8 @@ def simulate(
     if shape is not None and not history:
         model, readings = model.sampled_at(()), model.by_sensor(readings).max(axis=-1)
     table = tabulate(model, cases, readings, given)
+    if outside := model.outside(cases):
+        table["flags"] = outside.by_row(len(cases)).repeat(model.samples)
     if labels is not None:
         rows = np.arange(len(table)) * len(labels) // len(table)
         labels = labels.rename(columns=lambda name: f"input_{name}" if name in table else name)

@@ -15,6 +15,7 @@ from ...datasets.output.pages import Block, show_number
 from ...datasets.output.plots import COLOURS, Picture, new_figure, picture, plain
 from ...datasets.studies.setting import STUDY_NOTE, Setting, require_samples, settle
 from ...datasets.studies.study import Study, ratio, unit_columns
+from ...datasets.synthetic.coverage import require_covered
 from ...datasets.synthetic.simulation import assemble_cases
 from ..checks.binding import lost_scale
 from ..posterior import is_loose
@@ -123,6 +124,7 @@ def identifiability(
             f"At most {MAX_FITS:,} drops are simulated and fitted. Lower {option('count')}."
         )
 
+    require_covered(model, cases)
     forward, notices = model.forward(cases), setting.middles()
     expected = predict(model, forward, cases)
     if not np.isfinite(expected.sd).all():
