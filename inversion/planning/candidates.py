@@ -36,6 +36,8 @@ class Candidates(NamedTuple):
 
 def candidates(model: Model, case: Cases) -> Candidates:
     """What could be added to the test of one `case`. A user's own function has nothing."""
+    if not model.solver.extensible:
+        return Candidates(model, [], {})
     if model.basin.any():
         return _along_the_bar(model, float(case[RADIUS.name]))
     if model.slab:

@@ -26,7 +26,8 @@ def summary(analysis: Analysis, us: bool) -> list[Block]:
     }
     if not solved.any():
         return [figures, Note("No row could be solved. The flags below give the reasons.")]
-    figures["Median RMS misfit"] = f"{100 * np.nanmedian(analysis.quality.rms):.2f}%"
+    if model.solver.predicts:
+        figures["Median RMS misfit"] = f"{100 * np.nanmedian(analysis.quality.rms):.2f}%"
     blocks: list[Block] = [figures, *map(Note, analysis.cautions), summary_table(analysis, us)]
     blocks.append(
         "Intervals allow for sensor noise and for every value marked uncertain, and widen where "

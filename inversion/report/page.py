@@ -11,7 +11,7 @@ def write_report(analysis: Analysis, path: PathLike, us: bool = False) -> None:
     sections: dict[str, list[Block]] = {"Summary": overview.summary(analysis, us)}
     if analysis.solved.any():
         sections["Estimates"] = road.estimates(analysis, us)
-        sections["Fit"] = fit.blocks(analysis, us)
+        sections["Fit"] = fit.blocks(analysis, us) if analysis.model.solver.predicts else []
         sections["Panels"] = slab.blocks(analysis, us)
         sections["Master curve"] = traces.master_curves(analysis, us)
         sections["Stiff layer"] = overview.bedrock(analysis, us)

@@ -70,6 +70,13 @@ def rock_depths(stretch: Stretch, count: int) -> np.ndarray:
 def _can_see_rock(posterior: Posterior, notices: Notices, test: RockTest) -> bool:
     """Whether there are sensors enough to test. If they cannot exclude rock, that is said."""
     model = posterior.problem.model
+    if not model.solver.extensible:
+        notices.add(
+            ROCK,
+            "Rock was not tested for, since a network knows only the layers that it was trained "
+            "on. If there is any within a few metres, the subgrade is softer than shown.",
+        )
+        return False
     if model.times:
         return True  # an echo shows in any trace
     offsets = {abs(sensor.offset) for sensor in model.sensors if sensor.in_basin}
