@@ -1,6 +1,7 @@
 """Making a database from a table of another program's runs."""
 
 import hashlib
+import os
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -68,10 +69,9 @@ def import_runs(
     """
     frame, source = _read(table, sheet)
     if model is None:
-        lists = (
-            [each] if isinstance(each, str) else each for each in (parameters, sensors, inputs)
+        model, columns = model_from_headings(
+            frame, source, _listed(parameters), _listed(sensors), _listed(inputs), proportional_to
         )
-        model, columns = model_from_headings(frame, source, *lists, proportional_to)
     elif parameters or sensors or inputs or proportional_to:
         options = ", ".join(map(option, ("parameters", "sensors", "inputs", "proportional_to")))
         raise InputError(f"{model.source} already says what the columns are. Leave out {options}.")
@@ -105,12 +105,16 @@ def import_runs(
     return replace(open_database(path), notices=notices)
 
 
+def _listed(names: Sequence[str]) -> Sequence[str]:
+    return [names] if isinstance(names, str) else names
+
+
 def _read(table: PathLike | pd.DataFrame, sheet: str | None) -> tuple[pd.DataFrame, str]:
-    if isinstance(table, pd.DataFrame):
+    if isinstance(table, str | os.PathLike):
+        frame, source = read_table(table, sheet), str(table)
+    else:
         frame, source = table.rename(columns=str), "the table"
         frame = frame.set_axis(pd.RangeIndex(1, len(frame) + 1, name="row"))
-    else:
-        frame, source = read_table(table, sheet), str(table)
     if frame.columns.has_duplicates:
         raise InputError(f"{source}: two columns have the same name. Rename one of them.")
     if not 0 < len(frame) <= MAX_RUNS:
@@ -146,11 +150,11 @@ def _failures(
         impossible = ~parameter.possible(value) | ((value == 0) & (name == model.load))
         words = f"{heading} is not possible; check its sign and unit"
         failures.add(FAILED_RUN, words, rows=impossible)
-    failures.add(FAILED_RUN, "a reading is blank or not a number", rows=np.isnan(readings).any(1))
+    failures.add(FAILED_RUN, "a reading is blank or not a number", rows=np.isnan(readings.sum(1)))
     failures.add(FAILED_RUN, "every reading is zero", rows=(readings == 0).all(axis=1))
     if model.basin.any():
         words = "its deflections are negative; downward must be positive"
-        failures.add(FAILED_RUN, words, rows=(readings[:, model.basin] <= 0).all(axis=1))
+        failures.add(FAILED_RUN, words, rows=readings[:, model.basin].max(axis=1) <= 0)
     # A copy among the held-out runs would make a network look better than it is.
     runs = pd.DataFrame(np.column_stack([*values.values(), readings]))
     sound = runs[~failures.mask(len(runs))]

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 import jax
 import jax.numpy as jnp
 import numpy as np
+from jax.core import Tracer
 
 from ...datasets.solvers.batching import batched
 from ..mlp import MLP
@@ -33,4 +34,4 @@ JAX = Arithmetic(jnp, lambda inputs, mlp: jax.vmap(mlp)(inputs))
 
 def arithmetic_for(arrays: Iterable[Any]) -> Arithmetic:
     """JAX if one of its transforms is tracing any of `arrays`, or else NumPy in float64."""
-    return JAX if any(isinstance(each, jax.core.Tracer) for each in arrays) else NUMPY
+    return JAX if any(isinstance(each, Tracer) for each in arrays) else NUMPY

@@ -3,9 +3,9 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-import jax
 import numpy as np
 import pandas as pd
+from jax.core import Tracer
 
 from ...datasets.errors import InputError, suggest
 from ...datasets.model.parameters import Parameter
@@ -44,7 +44,7 @@ def read_named(schema: Schema, named: Named) -> dict[str, Any]:
 
 
 def _numbers(member: Parameter | Sensor, written: Any, key: str, bare: bool) -> Any:
-    if isinstance(written, jax.core.Tracer):
+    if isinstance(written, Tracer):
         return written
     if isinstance(written, pd.Series):
         return to_numbers(written)[0]
