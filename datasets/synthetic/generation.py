@@ -15,6 +15,7 @@ from ..model.cases import Cases
 from ..model.model import Model
 from ..storage.files import PathLike, permanent_backup, replacing, stored_kind
 from ..storage.hdf5 import LockedError
+from .coverage import require_covered
 from .database import Database, open_database, write_database
 from .sampling import count_cases, draw_cases
 from .sources import sampling_code
@@ -62,6 +63,7 @@ def generate(
     """
     model, path = model.with_history() if history else model, Path(path)
     model.require_values()
+    require_covered(model)
     if not model.varying(exact):
         raise InputError(
             f"{model.source}: nothing varies, so every sample would be the same. "

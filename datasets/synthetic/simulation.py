@@ -70,7 +70,8 @@ def simulate(
     if shape is not None and not history:
         model, readings = model.sampled_at(()), model.by_sensor(readings).max(axis=-1)
     table = tabulate(model, cases, readings, given)
-    if remarks := _remarks(model, readings, derived, Notices() if notices is None else notices):
+    notices = Notices() if notices is None else notices
+    if remarks := _remarks(model, cases, readings, derived, notices):
         table = table.assign(**{name: own.repeat(model.samples) for name, own in remarks.items()})
     if labels is not None:
         rows = np.arange(len(table)) * len(labels) // len(table)
@@ -80,19 +81,25 @@ def simulate(
 
 
 def _remarks(
-    model: Model, readings: np.ndarray, derived: Mapping[Parameter, np.ndarray], notices: Notices
+    model: Model,
+    cases: Cases,
+    readings: np.ndarray,
+    derived: Mapping[Parameter, np.ndarray],
+    notices: Notices,
 ) -> dict[str, np.ndarray]:
     """The columns that follow the readings, with a value for each case."""
     columns = [Column.of_parameter(parameter, values) for parameter, values in derived.items()]
+    flags = model.outside(cases)
     if reason := model.solver.failure:
-        blank, flags = np.flatnonzero(np.isnan(readings).any(axis=1)), Notices()
+        blank = np.flatnonzero(np.isnan(readings).any(axis=1))
         flags.add(NOT_SOLVED, reason, rows=blank)
-        columns.append(Column("flags", flags.by_row(len(readings))))
         listed = ", ".join(map(str, blank[:_ROWS_LISTED] + 1))
         if len(blank) > _ROWS_LISTED:
             listed += " and others"
         words = f"{len(blank):,} of {len(readings):,} cases are blank, since {reason}: {listed}."
         notices.add(BLANK_CASES, words, rows=blank)
+    if reason or flags:
+        columns.append(Column("flags", flags.by_row(len(readings))))
     return by_heading(columns)
 
 

@@ -12,7 +12,7 @@ from ...datasets.storage.cache import cache_entry, training_lock, trim_cache
 from ...datasets.storage.fingerprints import code_fingerprint
 from ...datasets.synthetic.generation import Progress, generate
 from ...datasets.synthetic.sources import sampling_code
-from ...surrogate.network.inverse import Network, load_network
+from ...surrogate.network.inverse import Network, load_inverse
 from ...surrogate.network.training import train
 from ..problem import Problem
 
@@ -35,7 +35,7 @@ def default_network(problem: Problem, progress: Progress | None = None) -> Netwo
     with training_lock(name):
         path = cache_entry("networks", f"{name}.h5")
         with suppress(InputError):  # not made yet, or damaged
-            return load_network(path)
+            return load_inverse(path)
         database = cache_entry("databases", path.name)
         try:
             samples = generate(model, SAMPLES, database, progress=progress)
@@ -46,7 +46,7 @@ def default_network(problem: Problem, progress: Progress | None = None) -> Netwo
         with suppress(OSError):  # keeping it is only a saving
             path.unlink(missing_ok=True)
             network.save(path)
-            network = load_network(path)
+            network = load_inverse(path)
     trim_cache()
     return network
 
