@@ -8,6 +8,7 @@ import numpy as np
 from .viscoelastic import Rheology
 
 MAX_LAYERS = 12
+ATMOSPHERE = 101_325.0  # Pa
 
 
 class StressLaw(NamedTuple):
@@ -20,6 +21,16 @@ class StressLaw(NamedTuple):
     k1: Any
     k2: Any = 0.0
     k3: Any = 0.0
+
+    def modulus(self, bulk: Any, shear: Any) -> Any:
+        """E (Pa) at a `bulk` stress and an octahedral `shear` stress (Pa)."""
+        stiffening, softening = bulk / ATMOSPHERE, 1 + shear / ATMOSPHERE
+        return self.k1 * ATMOSPHERE * stiffening**self.k2 * softening**self.k3
+
+    @staticmethod
+    def through(modulus: Any, k2: Any, k3: Any, bulk: float, shear: float) -> "StressLaw":
+        """The law with exponents `k2` and `k3` that has `modulus` at `bulk` and `shear` (Pa)."""
+        return StressLaw(modulus / StressLaw(1.0, k2, k3).modulus(bulk, shear), k2, k3)
 
 
 class Layer(NamedTuple):

@@ -1,11 +1,13 @@
 """How asphalt's stiffness depends on the rate of loading."""
 
+import math
 from typing import Any, NamedTuple
 
 import jax.numpy as jnp
 
 GAS_CONSTANT = 8.314462618
 ZERO_CELSIUS = 273.15
+DESIGN_FREQUENCY = 25  # Hz: about that of an FWD, or of a truck at speed
 
 
 class Prony(NamedTuple):
@@ -71,7 +73,27 @@ class MasterCurve(NamedTuple):
         return long_term + (self.glassy - long_term) / (1 + creep + flow)
 
 
-Rheology = Prony | MasterCurve
+class ConstantPhase(NamedTuple):
+    """A modulus that rises as a power of the frequency, as any asphalt's does within one pulse.
+
+    E(s) = E₂₅ (s/ω₂₅)^(2φ/π), so that the strain lags the stress by `phase` φ (rad) at every
+    frequency (Kjartansson's constant-Q solid). The layer's own modulus is E₂₅, which is |E*| at
+    25 Hz.
+    """
+
+    phase: Any
+
+    def modulus(self, at_design_frequency: Any, s: Any) -> Any:
+        """The complex modulus (Pa), given its size `at_design_frequency` (Pa), in the shape of `s`.
+
+        `s` (1/s) is the Laplace variable, which is 2πif at frequency f.
+        """
+        return at_design_frequency * (s / (2 * math.pi * DESIGN_FREQUENCY)) ** (
+            2 * self.phase / math.pi
+        )
+
+
+Rheology = Prony | MasterCurve | ConstantPhase
 
 
 def arrhenius_shift(temperature: Any, reference: Any, activation_energy: Any) -> Any:

@@ -15,6 +15,9 @@ from .grammar import MODULUS, named
 from .parameters import Parameter
 from .quantities import FORCE, RADIUS
 
+# The bulk and octahedral shear stresses (Pa) that are typical of a base and a subgrade under test.
+BASE_STRESS, SUBGRADE_STRESS = (150e3, 40e3), (60e3, 15e3)
+
 
 @dataclass(frozen=True)
 class Stratum:

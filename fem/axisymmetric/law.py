@@ -10,10 +10,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..layers import Layer, StressLaw
+from ..layers import ATMOSPHERE, Layer, StressLaw
 from .grading import layer_faces
 
-ATMOSPHERE = 101_325.0  # Pa
 GRAVITY = 9.81  # m/s²
 EARTH_PRESSURE = 0.6  # the ground's horizontal stress over its vertical
 LEAST_BULK_STRESS = 10e3  # Pa
