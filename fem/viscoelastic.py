@@ -96,6 +96,15 @@ class ConstantPhase(NamedTuple):
 Rheology = Prony | MasterCurve | ConstantPhase
 
 
+def usual_phase(modulus: Any) -> Any:
+    """The phase angle (rad) of a dense asphalt whose |E*| is `modulus` (Pa).
+
+    Warm asphalt is both softer and more viscous. This is a rule of thumb: 25° at 4 GPa, 18° at
+    10 GPa, 10° at 20 GPa.
+    """
+    return math.radians(34) * math.e ** -((modulus / 16e9) ** 0.85)
+
+
 def arrhenius_shift(temperature: Any, reference: Any, activation_energy: Any) -> Any:
     """The factor on relaxation times from `reference` to `temperature` (both °C).
 

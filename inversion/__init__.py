@@ -4,9 +4,9 @@ from .backcalculation import backcalculate
 from .planning import Identifiability, identifiability
 from .result import Result
 from .thresholds import (
+    Diagnosis,
     FitLimits,
-    OffsetTest,
-    RockTest,
+    Ground,
     Screening,
     Sectioning,
     Thresholds,
@@ -14,11 +14,11 @@ from .thresholds import (
 )
 
 __all__ = [
+    "Diagnosis",
     "FitLimits",
+    "Ground",
     "Identifiability",
-    "OffsetTest",
     "Result",
-    "RockTest",
     "Screening",
     "Sectioning",
     "Thresholds",

@@ -52,13 +52,23 @@ class Analysis:
 
     @property
     def estimates(self) -> list[Marginal]:
-        """Every unknown. A stress-dependent layer's effective modulus leads that layer's."""
-        unknowns = list(self.posterior.marginals.values())
-        if not (self.road and self.road.effective_moduli):
+        """Every unknown, and what follows for its layer. Each layer's modulus leads the layer's."""
+        derived, pavement = self.road.derived if self.road else {}, self.model.pavement
+        # The fit's own coordinates give way to what engineers know: k1, and the phase angle.
+        strata = pavement.strata if pavement else ()
+        inner = {
+            each.parameter(key) for each in strata for key in ("reference_modulus", "phase_factor")
+        }
+        unknowns = [own for name, own in self.posterior.marginals.items() if name not in inner]
+        if not derived:
             return unknowns
         owners = [parameter.owner for parameter in self.model.parameters]
-        every = [*self.road.effective_moduli.values(), *unknowns]
-        return sorted(every, key=lambda each: owners.index(each.parameter.owner))
+
+        def rank(marginal: Marginal) -> tuple[int, bool, bool]:
+            parameter = marginal.parameter
+            return owners.index(parameter.owner), parameter.key != "modulus", parameter.key != "k1"
+
+        return sorted([*unknowns, *derived.values()], key=rank)
 
     @property
     def cautions(self) -> list[str]:
@@ -76,8 +86,8 @@ class Analysis:
         defaults = {notice.subject: notice for notice in self.notices.of(DEFAULT)}
         scatters = {notice.subject: notice for notice in self.notices.of(DEFAULT_SCATTER)}
         for fact, value in model.facts.items():
-            if any(each.model.facts[fact] != value for each in self.posterior.stretches):
-                value += ", but rigid rock where that was adopted"
+            if fact == "bottom" and self.road and self.road.bedrock:
+                value = "deep soil or rigid rock, as the readings show"
             said.append(f"{fact}: {value}" + (" (default)" if defaults.pop(fact, None) else ""))
         for parameter in model.parameters:
             words, used = parameter.describe(), self.posterior.values(parameter.name)[self.solved]

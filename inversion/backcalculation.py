@@ -17,14 +17,17 @@ from ..surrogate.network.forward import ForwardNetwork
 from ..surrogate.network.inverse import Network
 from .checks.binding import pose
 from .checks.grouping import group_rows, set_aside
-from .checks.repeats import compare_repeats
+from .checks.repeats import SEATING, compare_repeats
 from .checks.screening import screen
 from .checks.traces import with_traces
 from .design.assessment import assess
-from .fitting.methods import METHODS, fit, possible_method
-from .fitting.quality import flag_extrapolation, judge
-from .posterior import Posterior
+from .fitting.methods import METHODS, possible_method
+from .fitting.quality import flag_extrapolation, judge, say_once
+from .pooling.physics import with_real_physics
+from .pooling.sections import uniform_sections
+from .pooling.survey_fit import fit_separately, fit_stations
 from .result import Result
+from .road.remedies import suggest_remedies
 from .road.review import review_road
 from .thresholds import Thresholds
 
@@ -67,7 +70,7 @@ def backcalculate(
     engineering
         Add basin indices, corrected moduli, strains and remaining life, for a layered pavement.
     thresholds
-        Where rows are flagged, sections cut and rock adopted, if not at the usual values.
+        Where rows are flagged, sections cut and rock expected, if not at the usual values.
     progress
         Is called with the name of a stage, and the share of it that is done.
     """
@@ -88,9 +91,14 @@ def backcalculate(
 
     known = [parameter.name for parameter in network.task.inputs] if network else []
     problem = pose(model, survey, notices, ignore, [*known, *model.known_inputs])
+    # A network, and a trace's likelihood, are for the model just as it is stated.
+    as_stated = history or network or method == "network" or _asks_for_elements(model, method)
+    real = None if as_stated else with_real_physics(problem, notices)
+    problem = real or problem
     notices += problem.model.outside(problem.cases).of(Severity.REJECTION)
     problem = screen(problem, survey, notices, thresholds.screening)
     compare_repeats(problem, survey, notices, seating, thresholds.screening)
+    problem = replace(problem, seating=notices.of(SEATING).mask(len(survey)))
     if history:
         # A network brings its own clock. Alone, it can find a delay only if it was trained to.
         times = network.schema.times if network else ()
@@ -98,14 +106,28 @@ def backcalculate(
         problem = with_traces(problem, survey, notices, thresholds.traces, times, delayed)
     if group is not None:
         problem = group_rows(problem, survey, notices, group)
+    elif real:
+        problem = replace(problem, fits=survey.stations)
     problem = set_aside(problem, notices)
 
-    stretch = fit(problem, method, network, notices, progress)
-    posterior = Posterior(problem, (stretch,), thresholds.fit)
-    posterior, road = review_road(survey, posterior, notices, thresholds, method != "network")
+    section = road = assessment = None
+    if model.pavement:
+        section = uniform_sections(survey, problem.model.sensors, thresholds.sections)
+    if real and section is not None and problem.posed.any():
+        posterior, common = fit_stations(problem, survey, section, thresholds, progress)
+    else:
+        posterior, common = fit_separately(
+            problem, survey, section, method, network, notices, thresholds, progress
+        )
+    if section is not None and posterior.solved.any():
+        road = review_road(survey, posterior, section, common, notices, thresholds)
     flag_extrapolation(posterior, notices)
     quality = judge(posterior, notices)
-    assessment = assess(survey, posterior, road, quality, notices) if road and engineering else None
+    if posterior.pooled:
+        suggest_remedies(posterior, quality, notices, thresholds)
+    say_once(notices, survey, thresholds.diagnosis)
+    if road and engineering:
+        assessment = assess(survey, posterior, road, quality, notices, thresholds, progress)
     return Result(
         survey=survey,
         method=method,
@@ -115,6 +137,11 @@ def backcalculate(
         road=road,
         assessment=assessment,
     )
+
+
+def _asks_for_elements(model: Model, method: str) -> bool:
+    """Whether the user's own stress laws are to be fitted by the finite elements themselves."""
+    return method == "solver" and bool(model.pavement and model.pavement.stress_dependent)
 
 
 def _check_choices(

@@ -1,8 +1,9 @@
 """What the readings say about the unknowns: stretch by stretch, each with its own model."""
 
 import math
-from collections.abc import Callable
-from dataclasses import dataclass, field, fields, replace
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -13,49 +14,13 @@ from ..datasets.model.parameters import Parameter
 from .problem import Problem
 from .thresholds import FitLimits
 
-_ON_BOUND = 1e-4  # of a range
+LEVEL = 0.9  # of every interval
+ENDS = 0.5, 0.5 - LEVEL / 2, 0.5 + LEVEL / 2  # the quantiles that are an estimate and its interval
 
-
-@dataclass(frozen=True)
-class Stretch:
-    """The solved rows that one model stands for. Each array has an entry for each of its `rows`.
-
-    Attributes
-    ----------
-    model, rows
-        The model that was fitted, and the rows' numbers in the survey.
-    cases, computed
-        The rows' values with the estimates filled in, and the SI readings that those give.
-    shares, low, high
-        The estimates and their 90% intervals, as (row, unknown) shares of the unknowns' ranges.
-    sd, covariance
-        In shares too: what the readings alone allow, and the joint scatter within the bounds.
-    cost
-        χ² for each drop of the row's fit.
-    chance
-        How often the stated errors would give as large a misfit.
-    converged
-        Whether the search reached a minimum.
-    """
-
-    model: Model
-    rows: np.ndarray
-    cases: Cases
-    computed: np.ndarray
-    shares: np.ndarray
-    low: np.ndarray
-    high: np.ndarray
-    sd: np.ndarray
-    covariance: np.ndarray
-    cost: np.ndarray
-    chance: np.ndarray
-    converged: np.ndarray
-
-    def take(self, index: np.ndarray) -> "Stretch":
-        """The part at a NumPy `index` into its own rows."""
-        arrays = {each.name: getattr(self, each.name) for each in fields(self)}
-        taken = {name: a[index] for name, a in arrays.items() if isinstance(a, np.ndarray)}
-        return replace(self, cases=self.cases.take(index), **taken)
+# From a model, its cases as (sample, row) and those rows' numbers, to (sample, row, function).
+Derived = Callable[[Model, Cases, np.ndarray], np.ndarray]
+# The same, with the functions by name.
+Followers = Callable[[Model, Cases, np.ndarray], dict[str, np.ndarray]]
 
 
 @dataclass(frozen=True)
@@ -81,20 +46,68 @@ class Marginal:
         return Marginal(parameter, value, low, high, loose=never, on_bound=never)
 
 
+@dataclass(frozen=True, kw_only=True)
+class Stretch(ABC):
+    """The solved rows that one model stands for. Each array has an entry for each of its `rows`.
+
+    Attributes
+    ----------
+    model, rows
+        The model that was fitted, and the rows' numbers in the survey.
+    cases, computed
+        The rows' values with the estimates filled in, and the SI readings that the fit gives.
+    chance
+        How often the stated errors would give as large a misfit.
+    converged
+        Whether the search reached a minimum.
+    """
+
+    model: Model
+    rows: np.ndarray
+    cases: Cases
+    computed: np.ndarray
+    chance: np.ndarray
+    converged: np.ndarray
+
+    def around(self, row: int) -> "Stretch":
+        """As little of it as still holds the answer of the `row` of that number."""
+        return self
+
+    @abstractmethod
+    def marginal(self, unknown: Parameter, limits: FitLimits) -> Marginal:
+        """One `unknown` in its rows. `limits` say when that counts as loose."""
+
+    @abstractmethod
+    def derive(self, function: Derived, by_load: bool) -> np.ndarray:
+        """Any `function` of its values, as (row; function; estimate, low or high).
+
+        Unless that depends on the load, `by_load` is false, and one drop may stand for a station.
+        """
+
+    @abstractmethod
+    def sample(self, count: int, random: np.random.Generator) -> Cases:
+        """`count` joint samples of everything that is not exact, as (sample, row)."""
+
+
 @dataclass(frozen=True)
 class Posterior:
     """The answer to a `problem`. No row is in two `stretches`, and an unsolved one is in none.
 
-    `limits` say when an unknown counts as loose. Every stretch has the problem's unknowns.
+    `limits` say when an unknown counts as loose. Every stretch has the problem's unknowns, and
+    perhaps the depth to rock and the pulse besides. It is `pooled` if stations borrow from each
+    other, and each is one fit.
     """
 
     problem: Problem
     stretches: tuple[Stretch, ...]
     limits: FitLimits = field(default_factory=FitLimits)
+    pooled: bool = False
 
     def by_row(self, part: Callable[[Stretch], np.ndarray], blank: float = np.nan) -> np.ndarray:
         """Some `part` of each stretch, in the survey's order, with `blank` in unsolved rows."""
-        parts = [part(stretch) for stretch in self.stretches]
+        return self._gathered([part(stretch) for stretch in self.stretches], blank)
+
+    def _gathered(self, parts: list[np.ndarray], blank: float) -> np.ndarray:
         gathered = np.full((len(self.problem), *parts[0].shape[1:]), blank)
         for stretch, values in zip(self.stretches, parts, strict=True):
             gathered[stretch.rows] = values
@@ -103,7 +116,7 @@ class Posterior:
     @cached_property
     def solved(self) -> np.ndarray:
         """Whether each row has an answer."""
-        return np.isfinite(self.by_row(lambda stretch: stretch.cost))
+        return self.by_row(lambda stretch: np.ones(len(stretch.rows), bool), blank=False)
 
     @cached_property
     def computed(self) -> np.ndarray:
@@ -122,34 +135,49 @@ class Posterior:
     @cached_property
     def marginals(self) -> dict[str, Marginal]:
         """Each unknown by name. A layer that a row lacks has no estimates there."""
-        shares = self.by_row(lambda s: np.stack([s.shares, s.low, s.high, s.sd], axis=-1))
-        marginals = {}
-        for axis, unknown in enumerate(self.problem.model.unknowns):
-            absent = self.problem.lacks(unknown.owner)
-            share, low, high, sd = np.where(absent, np.nan, shares[:, axis].T)
-            marginals[unknown.name] = Marginal(
-                parameter=unknown,
-                value=unknown.from_share(share),
-                low=unknown.from_share(low),
-                high=unknown.from_share(high),
-                loose=is_loose(unknown, sd, self.limits),
-                on_bound=on_bound(share),
-            )
-        return marginals
+        return {each.name: self._marginal(each) for each in self.problem.model.unknowns}
 
-    def at(self, row: int) -> Stretch:
-        """The one `row` of that number, which must be solved, with the model that it was given."""
-        return next(each.take(each.rows == row) for each in self.stretches if row in each.rows)
+    def _marginal(self, unknown: Parameter) -> Marginal:
+        parts = [stretch.marginal(unknown, self.limits) for stretch in self.stretches]
+        absent = self.problem.lacks(unknown.owner)
+        ends = self._gathered([np.c_[own.value, own.low, own.high] for own in parts], np.nan)
+        marks = self._gathered([np.c_[own.loose, own.on_bound] for own in parts], False)
+        return Marginal(unknown, *np.where(absent, np.nan, ends.T), *(marks.T & ~absent))
 
-    def revised(self, stretch: Stretch) -> "Posterior":
-        """The posterior with the answers of `stretch` in place of its own, for those rows."""
-        kept = (each.take(~np.isin(each.rows, stretch.rows)) for each in self.stretches)
-        return replace(self, stretches=tuple(s for s in (*kept, stretch) if s.rows.size))
+    def derive(self, function: Derived, by_load: bool = False) -> np.ndarray:
+        """`Stretch.derive` for the whole survey. NaN marks an unsolved row."""
+        return self.by_row(lambda stretch: stretch.derive(function, by_load))
 
+    def sample(
+        self, count: int, seed: int = 0, followers: Sequence[Followers] = ()
+    ) -> dict[str, np.ndarray]:
+        """`count` joint samples, by name and in SI as (sample, row), as `seed` fixes them.
 
-def on_bound(shares: np.ndarray) -> np.ndarray:
-    """Whether each of `shares` is at an end of its range."""
-    return abs(shares - 0.5) > 0.5 - _ON_BOUND
+        They are of each value that is not exact, and of whatever the `followers` make of those.
+        """
+        random, found = np.random.default_rng(seed), {}
+        for stretch in (each for each in self.stretches if each.rows.size):
+            model, cases = stretch.model, stretch.sample(count, random)
+            own = {each.name: cases[each.name] for each in model.varying()}
+            for follower in followers:
+                own |= follower(model, cases, stretch.rows)
+            for name, values in own.items():
+                if name not in found:
+                    found[name] = np.tile(self.values(name), (count, 1))
+                found[name][:, stretch.rows] = values
+        for name, values in found.items():
+            values[:, ~self.solved | self.problem.lacks(Parameter(name).owner)] = np.nan
+        return found
+
+    def around(self, row: int) -> "Posterior":
+        """As little of it as still holds the answer of the solved `row` of that number."""
+        stretch = next(each for each in self.stretches if row in each.rows)
+        return replace(self, stretches=(stretch.around(row),))
+
+    def at(self, row: int) -> tuple[Model, Cases]:
+        """The model that the solved `row` of that number was given, and its one case."""
+        (stretch,) = self.around(row).stretches
+        return stretch.model, stretch.cases.take(stretch.rows == row)
 
 
 def is_loose(unknown: Parameter, sd: np.ndarray, limits: FitLimits) -> np.ndarray:

@@ -28,6 +28,16 @@ class Problem:
         A number for each row. Rows of one number share their unknowns, and -1 is left unsolved.
     absent
         For a layer's name, a mask of the rows that lack it.
+    stretches
+        A number for each row's stretch of road, from zero. Without them, the rows are one stretch.
+    seating, guessed_pulse
+        Masks of the rows that only bed the plate, and of those whose pulse is only the default.
+    shared_errors
+        What all rows of a stretch have wrong with them, as (stretch, source, reading): the share by
+        which one standard deviation of each source changes each reading.
+    priors
+        For an unknown's name, each row's own prior in place of the model's: its centre and its
+        standard deviation, as (row, 2) shares of the range.
     """
 
     model: Model
@@ -35,6 +45,11 @@ class Problem:
     measured: np.ndarray
     fits: np.ndarray
     absent: Mapping[str, np.ndarray] = field(default_factory=dict)
+    stretches: np.ndarray | None = None
+    seating: np.ndarray | None = None
+    guessed_pulse: np.ndarray | None = None
+    shared_errors: np.ndarray | None = None
+    priors: Mapping[str, np.ndarray] = field(default_factory=dict)
 
     def __len__(self) -> int:
         return len(self.measured)
@@ -43,6 +58,15 @@ class Problem:
     def posed(self) -> np.ndarray:
         """Whether each row is to be solved."""
         return self.fits >= 0
+
+    @property
+    def counted(self) -> np.ndarray:
+        """Whether each row has a say in what its station and its stretch share."""
+        return np.ones(len(self), bool) if self.seating is None else ~self.seating
+
+    def guesses_pulse(self, rows: np.ndarray) -> bool:
+        """Whether none of these `rows` has a stated pulse."""
+        return self.guessed_pulse is not None and bool(self.guessed_pulse[rows].all())
 
     def without(self, rows: np.ndarray) -> "Problem":
         """The same problem, with the `rows` of this mask left unsolved."""

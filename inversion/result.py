@@ -1,16 +1,22 @@
 """What `backcalculate` returns: an analysis, with its tables and its report."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
+from ..datasets.errors import InputError
 from ..datasets.output.tables import write_table, write_workbook
 from ..datasets.storage.files import PathLike
 from .analysis import Analysis
+from .design.life import COMPRESSION, life_samples
 from .report import overview, page
-from .tables import results_table, sections_table
+from .road.review import road_samples
+from .tables import results_table, sections_table, stations_table
+
+MAX_SAMPLED = 20_000_000  # samples times rows
 
 
 @dataclass(frozen=True)
@@ -31,11 +37,36 @@ class Result(Analysis):
         """sections.csv: a row for each uniform section and load level. None off a road."""
         return sections_table(self)
 
+    @cached_property
+    def stations(self) -> pd.DataFrame | None:
+        """stations.csv: a row for each visit to each point. None off a road."""
+        return stations_table(self)
+
+    def sample(self, n: int, seed: int = 0) -> dict[str, np.ndarray]:
+        """`n` joint samples of every value that is not exact, as `seed` fixes them.
+
+        Each is an SI array of (sample, row), under the name of its parameter, such as
+        "base.thickness". What rows share, such as the depth to rock, they share in each sample.
+        An unsolved row is NaN. docs/api.md lists what a road adds to its model's parameters.
+        """
+        if not 1 <= n <= MAX_SAMPLED // len(self.survey) or seed < 0:
+            raise InputError(
+                f"Ask for 1 to {MAX_SAMPLED // len(self.survey):,} samples of these "
+                f"{len(self.survey):,} rows, with a seed of zero or more."
+            )
+        followers = [road_samples] if self.road else []
+        if self.assessment and COMPRESSION in self.assessment.values:
+            followers.append(partial(life_samples, self.assessment.responses))
+        return self.posterior.sample(n, seed, followers)
+
     def tables(self, us: bool = False) -> dict[str, pd.DataFrame]:
-        """The "results" and, for a road, the "sections", in US units if `us`."""
-        results = self._to_write(us)
-        sections = sections_table(self, us) if us else self.sections
-        return {"results": results} | ({} if sections is None else {"sections": sections})
+        """The "results" and, for a road, the "stations" and "sections", in US units if `us`."""
+        by_place = {
+            "stations": stations_table(self, us) if us else self.stations,
+            "sections": sections_table(self, us) if us else self.sections,
+        }
+        found = {name: table for name, table in by_place.items() if table is not None}
+        return {"results": self._to_write(us)} | found
 
     def summary(self, us: bool = False) -> pd.DataFrame:
         """For each unknown: the median estimate and median 90% interval, in US units if `us`.
@@ -51,7 +82,7 @@ class Result(Analysis):
     def write_table(self, path: PathLike, us: bool = False) -> None:
         """Write the table to `path`, in US units if `us`.
 
-        It is CSV or, if the name ends in .xlsx, a workbook with the sections and assumptions too.
+        It is CSV or, if the name ends in .xlsx, a workbook with the other tables and the assumptions too.
         """
         if Path(path).suffix.lower() == ".xlsx":
             statements = pd.DataFrame({"assumption": [*self.cautions, *self.assumptions()]})

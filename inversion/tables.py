@@ -1,17 +1,18 @@
 """An analysis as tables: the one place where its numbers get column names and display units."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
 from ..datasets.model.columns import Column, by_heading
-from ..datasets.model.quantities import FORCE
+from ..datasets.model.notices import Notices
+from ..datasets.model.quantities import FORCE, LATITUDE, LONGITUDE
 from ..datasets.model.units import unit
 from .analysis import Analysis
 from .design.findings import PERCENT
 from .design.summary import SectionTable
 from .posterior import Marginal
-from .road.bedrock import Bedrock, rock_depths
-from .road.rock_evidence import Evidence, Verdict
 
 # What identifies a row comes first, in this order.
 _LEADING = ("file", "lane", "station", "station_m", "event", "case", "drop", FORCE.column)
@@ -48,19 +49,58 @@ def misfit_columns(analysis: Analysis) -> list[Column]:
     return [Column("rms", analysis.quality.rms, PERCENT), Column("flags", flags)]
 
 
-def sections_table(analysis: Analysis, us: bool = False) -> pd.DataFrame | None:
-    """A row for each uniform section and load level, with its test for rock. None off a road."""
-    bedrock = analysis.road and analysis.road.bedrock
-    if analysis.assessment:
-        sections = analysis.assessment.sections.section
-        columns = _section_columns(analysis, analysis.assessment.sections)
-    elif bedrock:
-        sections = bedrock.evidence.sections
-        columns = [Column("section", sections)]
-    else:
+def stations_table(analysis: Analysis, us: bool = False) -> pd.DataFrame | None:
+    """A row for each station, with the answers of its drop nearest the reference load.
+
+    Its misfit and flags are those of all its drops. None off a road.
+    """
+    if analysis.road is None:
         return None
-    if bedrock:
-        columns += rock_columns(bedrock.evidence, sections)
+    survey, count = analysis.survey, len(analysis.survey)
+    stations, rows = survey.stations, telling_drops(analysis)
+    place = [c for c in identity_columns(analysis) if c.heading() not in ("drop", FORCE.column)]
+    place += [Column(name, survey.carried[name].array) for name in survey.line_headings]
+    place.append(Column.of_parameter(FORCE, analysis.posterior.values(FORCE.name)))
+    values = analysis.assessment.values if analysis.assessment else {}
+    design = [kind.column(own) for kind, own in values.items() if kind.from_fit]
+    fixes = [
+        Column.of_parameter(each, survey.values(each))
+        for each in (LATITUDE, LONGITUDE)
+        if each.name in survey.recorded
+    ]
+    columns = by_heading([*place, *_estimates(analysis), *_ground(analysis), *design, *fixes], us)
+    table = pd.DataFrame({heading: values[rows] for heading, values in columns.items()})
+    table.insert(len(by_heading(place)), "drops", np.bincount(stations))
+    squares = pd.Series(analysis.quality.rms**2).groupby(stations).mean().to_numpy()
+    flags = Notices(
+        replace(flag, rows=np.unique(stations[flag.rows])) for flag in analysis.notices.flags(count)
+    )
+    misfit = Column("rms", np.sqrt(squares), PERCENT), Column("flags", flags.by_row(len(rows)))
+    return table.assign(**by_heading(misfit))
+
+
+def telling_drops(analysis: Analysis) -> np.ndarray:
+    """For each station, the row of the sound drop whose load is nearest the reference load."""
+    survey, reference = analysis.survey, analysis.model.design.reference_load
+    with np.errstate(invalid="ignore", divide="ignore"):
+        gap = abs(np.log(analysis.posterior.values(FORCE.name) / reference))
+    keys = gap, ~analysis.posterior.problem.counted, analysis.quality.failed, ~analysis.solved
+    order = np.lexsort((*keys, survey.stations))
+    return order[np.unique(survey.stations[order], return_index=True)[1]]
+
+
+def sections_table(analysis: Analysis, us: bool = False) -> pd.DataFrame | None:
+    """A row for each uniform section and load level. None without design values."""
+    if not (analysis.road and analysis.assessment):
+        return None
+    table = analysis.assessment.sections
+    columns = _section_columns(analysis, table)
+    if bedrock := analysis.road.bedrock:
+        # Deep soil is blank, and must count as deeper than any rock.
+        depths = np.where(analysis.solved, np.nan_to_num(bedrock.depth.value, nan=np.inf), np.nan)
+        own = pd.DataFrame(np.c_[depths, bedrock.chance]).groupby(analysis.road.section).median()
+        depth, chance = own.replace(np.inf, np.nan).reindex(table.section).to_numpy().T
+        columns += [Column("rock_depth", depth, unit("m")), Column("rock_chance", chance, PERCENT)]
     return pd.DataFrame(by_heading(columns, us))
 
 
@@ -71,49 +111,31 @@ def line_columns(analysis: Analysis, table: SectionTable) -> list[Column]:
     return [Column(str(name), own.to_numpy()[table.first_row]) for name, own in labels.items()]
 
 
-def rock_columns(evidence: Evidence, sections: np.ndarray) -> list[Column]:
-    """The verdict on rock for each of `sections`, its depth and its evidence. Blank if untested."""
-
-    def spread(values: np.ndarray | list[str]) -> np.ndarray:
-        return pd.Series(values, evidence.sections).reindex(sections).to_numpy()
-
-    depth = np.where(evidence.verdict == Verdict.NONE, np.nan, evidence.depth)
-    return [
-        Column("rock", spread([Verdict(each).name.lower() for each in evidence.verdict])),
-        Column("rock_depth", spread(depth), unit("m")),
-        Column("rock_evidence", spread(evidence.fall)),
-    ]
-
-
 def _answers(analysis: Analysis) -> list[Column]:
-    count, road = len(analysis.survey), analysis.road
-    by_layer = road.dynamic_moduli.values() if road else ()
+    solver = Column("solver", np.full(len(analysis.survey), analysis.model.solver.name, object))
+    return [*_estimates(analysis), *misfit_columns(analysis), solver, *_ground(analysis)]
+
+
+def _estimates(analysis: Analysis) -> list[Column]:
+    by_layer = analysis.road.dynamic_moduli.values() if analysis.road else ()
     marginals = [marginal for by_frequency in by_layer for marginal in by_frequency.values()]
-    marginals += analysis.estimates
-    columns = [column for marginal in marginals for column in _with_interval(marginal)]
-    columns += misfit_columns(analysis)
-    columns.append(Column("solver", np.full(count, analysis.model.solver.name, object)))
-    if road:
-        columns.append(Column("section", road.section))
-        columns += _rows_on_rock(road.bedrock, count) if road.bedrock else []
+    return [column for each in marginals + analysis.estimates for column in _with_interval(each)]
+
+
+def _ground(analysis: Analysis) -> list[Column]:
+    """Each row's section, and its rock."""
+    if (road := analysis.road) is None:
+        return []
+    columns = [Column("section", road.section)]
+    if road.bedrock:
+        columns += _with_interval(road.bedrock.depth)
+        columns.append(Column("rock_chance", road.bedrock.chance, PERCENT))
     return columns
 
 
 def _with_interval(marginal: Marginal) -> list[Column]:
     ends = {"": marginal.value, "low": marginal.low, "high": marginal.high}
     return [Column.of_parameter(marginal.parameter, values, end) for end, values in ends.items()]
-
-
-def _rows_on_rock(bedrock: Bedrock, count: int) -> list[Column]:
-    columns = []
-    if bedrock.adopted:
-        columns.append(Column("rock_depth", rock_depths(bedrock.adopted, count), unit("m")))
-    if (doubted := bedrock.doubted) and doubted.rows.size:
-        modulus = np.full(count, np.nan)
-        modulus[doubted.rows] = doubted.cases[bedrock.modulus.name]
-        columns.append(Column("possible_rock_depth", rock_depths(doubted, count), unit("m")))
-        columns.append(Column.of_parameter(bedrock.modulus, modulus, "with_rock"))
-    return columns
 
 
 def _details(analysis: Analysis) -> list[Column]:

@@ -4,7 +4,9 @@
 0.002
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+
+from ..surrogate.roads.library import Effort
 
 
 @dataclass(frozen=True)
@@ -116,73 +118,65 @@ class Sectioning:
 
 
 @dataclass(frozen=True)
-class RockTest:
-    """When a section is taken to lie on rock. Evidence is the fall in χ² that rock brings.
+class Ground:
+    """What is believed of the ground under a stretch, before its readings are seen.
 
     Attributes
     ----------
-    soil_thickness
-        The least and the most subgrade (m) that is tried above rock.
-    sensor_bias
-        The share of each reading that is an error which does not average out.
-    clear, doubtful
-        The evidence that chance passes in 0.6% and in 5% of sections without rock.
-    shallow, deep_factor
-        Rock deeper than `shallow` (m) needs `deep_factor` times the clear evidence.
-    clear_share, doubtful_share
-        The most of the half-space's χ² that clear rock may leave, and doubtful rock in traces.
-    inverted
-        A subgrade this many times as stiff as the base above it is a sign of rock.
-    wrong_model
-        The χ² for each degree of freedom above which rock only makes up for another fault.
-    short_array
-        Sensors that stop short of this offset (m) cannot exclude rock.
+    rock_chance
+        That rock lies near enough to be felt, unless the model states its bottom.
+    usual_soil, spread
+        If it does, the soil over it is as likely to be near the one thickness (m) as the other,
+        with this standard deviation in the logarithm.
+    linear_chance
+        That gravel and soil are linear, unless the model says which they are.
+    pulse_cov
+        The scatter of a pulse that nothing states, about the default.
+    least_stations, most_stations
+        The length of a stretch. It is made of whole uniform sections where it can be.
     """
 
-    soil_thickness: tuple[float, float] = (0.3, 15.0)
-    sensor_bias: float = 0.01
-    clear: float = 6.3
-    doubtful: float = 2.7
-    shallow: float = 6.0
-    deep_factor: float = 4.0
-    clear_share: float = 0.5
-    doubtful_share: float = 0.8
-    inverted: float = 2.0
-    wrong_model: float = 4.0
-    short_array: float = 1.5
+    rock_chance: float = 0.4
+    usual_soil: tuple[float, float] = (1.7, 5.5)
+    spread: float = 0.55
+    linear_chance: float = 0.15
+    pulse_cov: float = 0.18
+    least_stations: int = 30
+    most_stations: int = 100
 
 
 @dataclass(frozen=True)
-class OffsetTest:
-    """When one geophone is suspected of standing at another offset than is stated.
+class Diagnosis:
+    """When something is said of a whole road, and not of its rows.
 
     Attributes
     ----------
-    least_rows, least_freedom
-        The drops that the test needs, and the sensors beyond the number of unknowns.
-    misfit
-        The median χ² for each degree of freedom below which nothing is suspected.
-    left_share
-        The most of that χ² that may be left without the sensor.
-    least_excess, steadiness
-        The share by which it must read too much or too little, and in what share of the drops.
+    least_rows, most_of_road
+        A flag that tells of the road, such as "not identifiable", moves to the summary once this
+        share of at least this many rows has it.
+    least_gain
+        A sensor that reads too much or too little by this share, all along a stretch, is suspect.
+    improvement
+        Another structure is suggested if it leaves at most this share of the misfit.
     """
 
-    least_rows: int = 5
-    least_freedom: int = 3
-    misfit: float = 1.5
-    left_share: float = 0.3
-    least_excess: float = 0.03
-    steadiness: float = 0.9
+    least_rows: int = 20
+    most_of_road: float = 0.5
+    least_gain: float = 0.03
+    improvement: float = 0.65
 
 
 @dataclass(frozen=True)
 class Thresholds:
-    """Those of each step: `screening`, `traces`, `fit`, `sections`, `rock` and `offsets`."""
+    """Those of each step: `screening`, `traces`, `fit`, `sections`, `ground` and `diagnosis`.
+
+    `networks` is the effort that goes into a structure that no packaged network covers.
+    """
 
     screening: Screening = Screening()
     traces: TraceScreening = TraceScreening()
     fit: FitLimits = FitLimits()
     sections: Sectioning = Sectioning()
-    rock: RockTest = RockTest()
-    offsets: OffsetTest = OffsetTest()
+    ground: Ground = Ground()
+    diagnosis: Diagnosis = Diagnosis()
+    networks: Effort = field(default_factory=Effort)

@@ -79,6 +79,13 @@ class DeflectionNoise(Table):
     absolute: Annotated[float, fixed(Parameter(unit=unit("um"), limits=(0.0, 1e-4)))] = 2e-6
 
 
+class GeophoneNoise(DeflectionNoise):
+    """`sensors.noise` of a deflectometer, with the errors of calibration that all drops share."""
+
+    gain: RelativeNoise = 0.007
+    load_cell: RelativeNoise = 0.007
+
+
 def named(parameter: Parameter, *path: object) -> Parameter:
     """The parameter, under the name of its place in the file."""
     return replace(parameter, name=".".join(map(str, path)))

@@ -82,6 +82,8 @@ class Model(Schema):
         What loads the points inside a layered pavement. Its geophones feel the plate alone.
     geophone_noise
         The relative and absolute (m) noise of any geophone. None if it can have no geophones.
+    calibration
+        The relative errors that all drops share: in each geophone's gain, and in the load cell's.
     design
         The settings that turn moduli into design values.
     stand_ins
@@ -97,6 +99,7 @@ class Model(Schema):
     slab: JointedSlab | None = None
     wheels: tuple[Tyre, ...] = ()
     geophone_noise: tuple[float, float] | None = None
+    calibration: tuple[float, float] = (0.0, 0.0)
     design: Design = field(default_factory=Design.model_construct)
     stand_ins: tuple[StandIn, ...] = ()
     dormant: tuple[Parameter, ...] = ()

@@ -10,7 +10,8 @@ from ..errors import InputError, suggest
 from .units import NUMBER, Unit, parse_quantity
 
 DISTRIBUTIONS = ("normal", "lognormal", "uniform")
-_UNCERTAIN_KEYS = ("value", "cov", "sd", "distribution")
+_PRIOR_KEYS = ("value", "cov", "sd")
+_UNCERTAIN_KEYS = (*_PRIOR_KEYS, "distribution")
 _UNKNOWN_KEYS = ("min", "max", "step", "scale")
 
 
@@ -19,8 +20,9 @@ class Parameter:
     """One input of a model, in SI.
 
     It is unknown if it has `bounds`, uncertain if it scatters about `value` by `cov` or `sd`, and
-    otherwise known. Tables show it in `unit`. `limits` hold what is physically possible. A
-    `measured` parameter takes its value from the measurement file, if that has its column.
+    otherwise known. An unknown that has a value and a scatter too is drawn towards that prior.
+    Tables show it in `unit`. `limits` hold what is physically possible. A `measured` parameter
+    takes its value from the measurement file, if that has its column.
     """
 
     name: str = ""
@@ -104,6 +106,17 @@ class Parameter:
             low * np.exp(share * math.log(high / low)) if self.log else low + share * (high - low)
         )
 
+    def prior_share(self) -> tuple[float, float] | None:
+        """The centre and standard deviation of an unknown's prior, if any, as shares of its range."""
+        if self.bounds is None or self.value is None or not (self.cov or self.sd):
+            return None
+        (low, high), sd = self.bounds, float(self.scatter(self.value))
+        if self.log:
+            sd = math.sqrt(math.log1p((sd / self.value) ** 2))
+        return float(self.to_share(self.value)), sd / (
+            math.log(high / low) if self.log else high - low
+        )
+
     def possible(self, value: Any) -> Any:
         """Whether each `value` is physically possible."""
         return (value >= self.limits[0]) & (value <= self.limits[1]) & np.isfinite(value)
@@ -118,16 +131,21 @@ class Parameter:
     def describe(self) -> str:
         """What is assumed about it, in words."""
         if self.bounds:
-            return "unknown, {} to {}".format(*map(self.unit.show, self.bounds))
+            text = "unknown, {} to {}".format(*map(self.unit.show, self.bounds))
+            if self.value is not None and self.prior_share():
+                text += f", drawn towards {self.unit.show(self.value)} ± {self._spread()}"
+            return text
         text = "not given" if self.value is None else self.unit.show(self.value)
         return text + self.describe_scatter()
 
     def describe_scatter(self) -> str:
         """The end of `describe`, such as " ± 5%, normal"."""
-        if not self.uncertain:
-            return ""
-        spread = f"{self.sd / self.unit.size:g} {self.unit.label}".strip()
-        return f" ± {f'{100 * self.cov:g}%' if self.cov else spread}, {self.distribution}"
+        return f" ± {self._spread()}, {self.distribution}" if self.uncertain else ""
+
+    def _spread(self) -> str:
+        if self.cov:
+            return f"{100 * self.cov:g}%"
+        return f"{self.sd / self.unit.size:g} {self.unit.label}".strip()
 
     def parse(self, written: Any) -> float:
         """The SI value of text such as "350 MPa", which must be possible for this parameter."""
@@ -141,15 +159,28 @@ class Parameter:
         if not isinstance(written, dict):
             return replace(self, value=self.parse(written))
         unknown = "min" in written or "max" in written
-        keys = _UNKNOWN_KEYS if unknown else _UNCERTAIN_KEYS
+        keys = (*_UNKNOWN_KEYS, *_PRIOR_KEYS) if unknown else _UNCERTAIN_KEYS
         for key in written:
-            if key in _UNCERTAIN_KEYS and unknown:
-                raise InputError(f"`{key}` does not go with a range. Give a value, or min and max.")
+            if key == "distribution" and unknown:
+                raise InputError("`distribution` does not go with a range, whose scale sets it.")
             if key not in keys:
                 raise InputError(
                     f"`{key}` is not a key here. {suggest(key, {*keys, 'min', 'max'})}"
                 )
-        return self._read_unknown(written) if unknown else self._read_uncertain(written)
+        if not unknown:
+            return self._read_uncertain(written)
+        ranged = self._read_unknown(written)
+        return ranged._with_prior(written) if written.keys() & set(_PRIOR_KEYS) else ranged
+
+    def _with_prior(self, written: dict[str, Any]) -> "Parameter":
+        drawn = replace(self, cov=0.0, measured=True)._read_uncertain(written)
+        if not (prior := drawn.prior_share()):
+            raise InputError(
+                "a prior needs a value, and a cov or sd above zero. Add what is missing."
+            )
+        if not 0 <= prior[0] <= 1:
+            raise InputError("the value must lie between min and max. Correct one of them.")
+        return replace(drawn, measured=self.measured)
 
     def _read_unknown(self, written: dict[str, Any]) -> "Parameter":
         if not {"min", "max"} <= written.keys():

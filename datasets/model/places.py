@@ -190,11 +190,14 @@ def number_alike(count: int, *keys: np.ndarray | None) -> np.ndarray:
     return numbers
 
 
-def load_levels_within(groups: np.ndarray, force: np.ndarray) -> np.ndarray:
-    """A number that is the same for rows of one of `groups` whose `force` is much the same."""
+def load_levels_within(groups: np.ndarray, force: np.ndarray, gap: float = SAME_LOAD) -> np.ndarray:
+    """A number that is the same for rows of one of `groups` whose `force` is much the same.
+
+    Another level begins where the logarithm of the load rises by `gap`.
+    """
     order = np.lexsort((force, groups))
     logs = np.log(np.where(force > 0, force, np.nan))[order]
-    fresh = (np.diff(groups[order]) != 0) | ~(np.diff(logs) < SAME_LOAD)
+    fresh = (np.diff(groups[order]) != 0) | ~(np.diff(logs) < gap)
     levels = np.empty(len(force), int)
     levels[order] = np.cumsum(np.r_[0, fresh])
     return levels

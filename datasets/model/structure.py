@@ -10,7 +10,7 @@ import numpy as np
 from ... import fem
 from ...fem import slab
 from ...fem.layers import StressLaw
-from ...fem.viscoelastic import arrhenius_shift
+from ...fem.viscoelastic import ConstantPhase, Rheology, arrhenius_shift, usual_phase
 from .grammar import MODULUS, named
 from .parameters import Parameter
 from .quantities import FORCE, RADIUS
@@ -25,7 +25,10 @@ class Stratum:
 
     It is viscoelastic if it has `prony_arms` or a `master_curve`. `slipping` and `partly_bonded`
     are said of the interface beneath it. A `stress_dependent` layer has k1, k2 and k3 in place of
-    a modulus.
+    a modulus; or, if it has a `typical_stress` (bulk and shear, Pa), a `reference_modulus` at that
+    stress in place of k1. With a `constant_phase`, its modulus is |E*| at 25 Hz, and its phase angle
+    is a factor times the usual one. One that is `tied_to` another has a `ratio` to that one's
+    modulus. One that is `linear` is given no other physics than the model file states.
     """
 
     name: str
@@ -35,6 +38,10 @@ class Stratum:
     master_curve: bool = False
     partly_bonded: bool = False
     stress_dependent: bool = False
+    typical_stress: tuple[float, float] | None = None
+    constant_phase: bool = False
+    tied_to: "Stratum | None" = None
+    linear: bool = False
 
     @property
     def viscoelastic(self) -> bool:
@@ -50,21 +57,39 @@ class Stratum:
         """The name of one of its parameters: `parameter("thickness")` is "base.thickness"."""
         return ".".join(map(str, (self.name, *key)))
 
+    @property
+    def stiffness(self) -> str:
+        """The name of the parameter that says how stiff it is."""
+        if self.tied_to:
+            return self.parameter("ratio")
+        if self.stress_dependent:
+            return self.parameter("reference_modulus" if self.typical_stress else "k1")
+        return self.parameter("modulus")
+
+    def _stiffness_in(self, values: Mapping[str, Any]) -> Any:
+        own = values[self.stiffness]
+        return own * self.tied_to._stiffness_in(values) if self.tied_to else own
+
     def layer(self, values: Mapping[str, Any]) -> fem.Layer:
         """The layer, with its numbers taken from SI `values` by parameter name."""
         names = {key: self.parameter(key) for key in _ELASTIC_KEYS}
         numbers = {key: values[name] for key, name in names.items() if name in values}
-        law = None
+        modulus, law = self._stiffness_in(values), None
         if self.stress_dependent:
-            numbers["modulus"] = None
-            law = StressLaw(*(values[self.parameter(key)] for key in StressLaw._fields))
+            given = modulus, values[self.parameter("k2")], values[self.parameter("k3")]
+            stress, modulus = self.typical_stress, None
+            law = StressLaw.through(*given, *stress) if stress else StressLaw(*given)
         bond = 0.0 if self.slipping else values.get(self.parameter("bond"))
-        return fem.Layer(**numbers, rheology=self._rheology(values), bond=bond, stress_law=law)
+        return fem.Layer(
+            modulus, **numbers, rheology=self._rheology(values), bond=bond, stress_law=law
+        )
 
-    def _rheology(self, values: Mapping[str, Any]) -> fem.Prony | fem.MasterCurve | None:
+    def _rheology(self, values: Mapping[str, Any]) -> Rheology | None:
         def value(*key: object) -> Any:
             return values[self.parameter(*key)]
 
+        if self.constant_phase:
+            return ConstantPhase(value("phase_factor") * usual_phase(self._stiffness_in(values)))
         if self.master_curve:
             curve = fem.MasterCurve(*(value("master_curve", k) for k in fem.MasterCurve._fields))
             shift = arrhenius_shift(
@@ -79,7 +104,7 @@ class Stratum:
         return None
 
 
-_ELASTIC_KEYS = ("modulus", "poisson", "thickness", "density", "damping")
+_ELASTIC_KEYS = ("poisson", "thickness", "density", "damping")
 
 
 @dataclass(frozen=True)
@@ -101,7 +126,7 @@ class Pavement:
     @property
     def stiffnesses(self) -> list[str]:
         """The names of the parameters that say how stiff it is."""
-        return [s.parameter("k1" if s.stress_dependent else "modulus") for s in self.strata]
+        return [stratum.stiffness for stratum in self.strata]
 
     def layers(self, values: Mapping[str, Any]) -> list[fem.Layer]:
         """Its layers, with their numbers taken from SI `values` by parameter name."""
@@ -122,6 +147,8 @@ class Pavement:
         # Stored networks are matched by their facts, so these appear only where they apply.
         if self.stress_dependent:
             facts["stress-dependent layers"] = ", ".join(s.name for s in self.stress_dependent)
+        if tied := [stratum.name for stratum in self.strata if stratum.tied_to]:
+            facts["tied to the layer beneath"] = ", ".join(tied)
         if self.rigid_plate:
             facts["plate"] = "rigid"
         return facts

@@ -9,7 +9,7 @@ from ...datasets.errors import InputError, option, suggest
 from ...datasets.model.model import Model
 from ...datasets.model.notices import DEFAULT, NOT_SOLVED, Code, Notices, Severity
 from ...datasets.model.parameters import Parameter
-from ...datasets.model.quantities import FORCE, LOAD_X, LOAD_Y, RADIUS
+from ...datasets.model.quantities import DURATION, FORCE, LOAD_X, LOAD_Y, RADIUS
 from ...datasets.model.sensors import POSITION_TOLERANCE, Embedded, Sensor
 from ...datasets.model.survey import Recorded, Survey
 from ...datasets.readers.matching import find_readings, find_values, missing_sensors, unused_columns
@@ -77,7 +77,16 @@ def pose(
         measured=np.column_stack([each for each in readings if each is not None]),
         fits=np.arange(len(survey)),
         absent=absent,
+        guessed_pulse=_guessed_pulse(model, notices, len(survey)),
     )
+
+
+def _guessed_pulse(model: Model, notices: Notices, count: int) -> np.ndarray:
+    """Whether each row's pulse is one that neither the survey nor the model states."""
+    if not model.notices.of(DEFAULT, subject=DURATION.name):
+        return np.zeros(count, bool)
+    nowhere_recorded = bool(notices.of(DEFAULT, subject=DURATION.name))
+    return nowhere_recorded | notices.of(ASSUMED, subject=DURATION.name).mask(count)
 
 
 def lost_scale(model: Model) -> Notices:

@@ -50,7 +50,8 @@ def set_aside(problem: Problem, notices: Notices) -> Problem:
     working = np.isfinite(model.by_sensor(problem.measured)).any(axis=-1).sum(axis=-1)
     working[notices.rejected(count)] = 0
     pooled = np.bincount(problem.fits, working)[problem.fits]
+    unguided = sum(not each.prior_share() for each in model.unknowns)
     # Each peak can settle one unknown, but two whole traces can settle them all.
-    needed = min(2 if model.times else len(model.unknowns), len(model.sensors))
+    needed = min(2 if model.times else unguided, len(model.sensors))
     notices.add(NOT_SOLVED, "too few working sensors", rows=(working == 0) | (pooled < needed))
     return problem.without(notices.rejected(count))

@@ -96,8 +96,7 @@ def _explain(road: FittedRoad, findings: Findings, subgrade: np.ndarray, correct
     ]
     wanted = both(TEMPERATURE, "C", "F")
     if corrected:
-        solver = "finite elements" if road.stress_dependent else "layered solver"
-        said.append(f"The corrected Ep and SNeff have d0 taken to {wanted} by the {solver}.")
+        said.append(f"The corrected Ep and SNeff have d0 taken to {wanted} by the layered solver.")
     else:
         said.append(f"Ep and SNeff are at the test's temperature, where the Guide wants {wanted}.")
     if short := np.count_nonzero(road.used & np.isnan(subgrade)):

@@ -6,9 +6,11 @@ import numpy as np
 
 from ...datasets.model.notices import Notices, Severity
 from ...datasets.model.survey import Survey
+from ...datasets.synthetic.generation import Progress
 from ..fitting.quality import Quality
 from ..posterior import Posterior
 from ..road.review import Road
+from ..thresholds import Thresholds
 from . import aashto
 from .concrete import add_slab
 from .findings import HIGH, PERCENT, DesignValue, Findings
@@ -16,24 +18,34 @@ from .fitted_road import FittedRoad, gather
 from .indices import add_indices
 from .joints import add_joints
 from .life import add_life, explain_life
-from .response import respond
+from .response import Responses, centre_deflection
 from .summary import SectionTable, summarise
-from .temperature import add_temperatures, moduli_at, modulus_value
+from .temperature import add_temperatures, factors_to, modulus_value
 
 MISFIT = DesignValue("rms", PERCENT, HIGH)
 
 
 @dataclass(frozen=True)
 class Assessment:
-    """The `road` that was assessed, its design `values` in SI by row, and their `sections`."""
+    """The `road` that was assessed, its design `values` in SI by row, and their `sections`.
+
+    `responses` give its strains for any sample.
+    """
 
     road: FittedRoad
     values: dict[DesignValue, np.ndarray]
     sections: SectionTable
+    responses: Responses
 
 
 def assess(
-    survey: Survey, posterior: Posterior, road: Road, quality: Quality, notices: Notices
+    survey: Survey,
+    posterior: Posterior,
+    road: Road,
+    quality: Quality,
+    notices: Notices,
+    thresholds: Thresholds,
+    progress: Progress | None = None,
 ) -> Assessment | None:
     """Basin indices, corrected moduli, design values and remaining life, if any drop is of use.
 
@@ -43,7 +55,8 @@ def assess(
     fitted = gather(survey, posterior, road, notices, findings)
     if not fitted.used.any():
         return None
-    at_joint = add_design_values(fitted, findings)
+    responses = Responses(fitted, posterior, thresholds, progress)
+    at_joint = add_design_values(fitted, findings, responses)
     findings.note(
         "Section statistics are over solved drops, for each load level apart. Seating drops and "
         "failed fits are left out. Where most fits of a section fail, the values that need no fit "
@@ -64,10 +77,10 @@ def assess(
     of_fit.add(MISFIT, quality.rms)
     flagged = notices.of(Severity.FLAG).mask(len(survey))
     sections = summarise(fitted, of_fit.values | findings.values, flagged, quality.failed, at_joint)
-    return Assessment(fitted, findings.values, sections)
+    return Assessment(fitted, findings.values, sections, responses)
 
 
-def add_design_values(road: FittedRoad, findings: Findings) -> np.ndarray:
+def add_design_values(road: FittedRoad, findings: Findings, responses: Responses) -> np.ndarray:
     """Apply each method that suits the road. Returns a mask of the drops that test a joint."""
     at_joint = np.zeros(len(road.force), bool)
     if not len(road.offsets):
@@ -79,24 +92,21 @@ def add_design_values(road: FittedRoad, findings: Findings) -> np.ndarray:
         add_slab(road, findings, at_joint)
         findings.note("SNeff and remaining life do not apply to concrete pavements.")
     else:
-        _add_flexible(road, findings, temperatures)
+        _add_flexible(road, findings, responses, temperatures)
     return at_joint
 
 
 def _add_flexible(
-    road: FittedRoad, findings: Findings, temperatures: dict[int, np.ndarray]
+    road: FittedRoad, findings: Findings, responses: Responses, temperatures: dict[int, np.ndarray]
 ) -> None:
-    reference = road.design.reference_temperature
-    moduli = moduli_at(road, {}, reference)
-    as_tested = respond(road, moduli)
-    add_life(road, findings, as_tested, moduli, corrected=False)
-    correction = None
+    reference, correction = road.design.reference_temperature, None
+    as_tested = factors_to(road, {}, reference)
+    add_life(road, findings, responses, as_tested, corrected=False)
     if temperatures:
-        moduli = moduli_at(road, temperatures, reference)
-        corrected = respond(road, moduli)
-        add_life(road, findings, corrected, moduli, corrected=True)
-        if reference != aashto.TEMPERATURE:
-            corrected = respond(road, moduli_at(road, temperatures, aashto.TEMPERATURE))
-        correction = corrected.centre / as_tested.centre
-    explain_life(road, findings, as_tested)
+        add_life(
+            road, findings, responses, factors_to(road, temperatures, reference), corrected=True
+        )
+        standard = factors_to(road, temperatures, aashto.TEMPERATURE)
+        correction = centre_deflection(road, standard) / centre_deflection(road, as_tested)
+    explain_life(road, findings)
     aashto.add_aashto(road, findings, correction)

@@ -53,6 +53,10 @@ class DesignValue:
     corrected: bool = False
     end: str = ""
 
+    def end_of_interval(self, end: str) -> "DesignValue":
+        """The kind that is the "low" or the "high" `end` of its interval."""
+        return replace(self, end=end, percentile=None, topic="", plotted=False)
+
     def column(self, values: np.ndarray, statistic: str = "") -> Column:
         """The column for its SI `values`, or for those of a `statistic` such as "mean"."""
         words = self.stem, "corrected" if self.corrected else "", self.end, statistic
@@ -70,6 +74,12 @@ class Findings:
         """Keep the `values` of a `kind`, as tested or `corrected`, unless there are none at all."""
         if (finite := np.isfinite(values)).any():
             self.values[replace(kind, corrected=corrected)] = np.where(finite, values, np.nan)
+
+    def add_interval(self, kind: DesignValue, ends: np.ndarray, corrected: bool = False) -> None:
+        """As `add`, for (estimate, low or high; row) `ends`."""
+        self.add(kind, ends[0], corrected)
+        for end, values in zip(("low", "high"), ends[1:], strict=True):
+            self.add(kind.end_of_interval(end), values, corrected)
 
     def note(self, *sentences: str) -> None:
         """Explain a method, in one paragraph of these `sentences`."""

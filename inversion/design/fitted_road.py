@@ -13,12 +13,12 @@ from ...datasets.model.structure import Stratum
 from ...datasets.model.survey import Survey
 from ...datasets.readers.matching import find_readings
 from ...fem import Layer
-from ...fem.layers import StressLaw
+from ...fem.viscoelastic import DESIGN_FREQUENCY
 from ..checks.repeats import SEATING
 from ..checks.screening import DEAD_SENSOR
+from ..pooling.common import DEEP_ROCK
 from ..posterior import Marginal, Posterior
 from ..road.review import Road
-from ..road.stiffness import DESIGN_FREQUENCY
 from .findings import Findings
 
 # The words by which a layer without a material is known, the most telling first.
@@ -49,8 +49,8 @@ class FittedRoad:
     strata
         The layers, each with the material that it is given or is known by its name to be.
     layers
-        Their numbers, with a viscoelastic modulus at 25 Hz, and the effective one beside a stress
-        law. The last has a thickness on rock.
+        Their numbers, with a viscoelastic modulus at 25 Hz, and the effective one for a stress law.
+        The last has a thickness on rock.
     estimates
         For each layer, its modulus with its interval; None if that was not fitted.
     present
@@ -93,7 +93,7 @@ class FittedRoad:
     @property
     def on_rock(self) -> bool:
         """Whether any row has rock under it."""
-        return self.strata[-1].material == "rock" or np.isfinite(self.layers[-1].thickness).any()
+        return self.strata[-1].material == "rock" or (self.layers[-1].thickness < DEEP_ROCK).any()
 
     def depth_of(self, place: int) -> np.ndarray:
         """The depth (m) to the top of the layer at `place`."""
@@ -156,9 +156,8 @@ def _fitted_layer(
     layer = Layer(values("modulus"), values("poisson"), values("thickness"), values("density"))
     if stratum.slipping or stratum.partly_bonded:
         layer = layer._replace(bond=0.0 if stratum.slipping else values("bond"))
-    if stratum.stress_dependent:
-        estimate, law = road.effective_moduli[stratum], StressLaw(*map(values, StressLaw._fields))
-        return layer._replace(modulus=estimate.value, stress_law=law), estimate
+    if estimate := road.derived.get(stratum.effective_modulus.name):
+        return layer._replace(modulus=estimate.value), estimate
     if stratum.viscoelastic:
         estimate = road.dynamic_moduli[stratum][DESIGN_FREQUENCY]
         # A layer that a row lacks is too thin for its modulus to count, but it needs one.

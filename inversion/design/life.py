@@ -4,11 +4,16 @@ from typing import Any
 
 import numpy as np
 
+from ...datasets.model.cases import Cases
+from ...datasets.model.model import Model
 from ...datasets.model.notices import Code, Severity
 from ...datasets.model.units import Unit, unit
 from .findings import HIGH, DesignValue, Findings, both
 from .fitted_road import FittedRoad
-from .response import Critical
+from .response import Critical, Responses
+
+_KNEE = 5e-6  # above it a strain is lognormal, and below it may change its sign
+_LEAST_STRAIN = 1e-7
 
 MILLION_AXLES = Unit("msa", "number", 1e6)
 YEARS = Unit("years", "number")
@@ -52,39 +57,68 @@ def rutting_life(compression: Any) -> Any:
 
 
 def add_life(
-    road: FittedRoad, findings: Findings, strains: Critical, moduli: np.ndarray, corrected: bool
+    road: FittedRoad, findings: Findings, responses: Responses, factors: np.ndarray, corrected: bool
 ) -> None:
-    """Critical strains and lives for (layer, row) `moduli`, as tested or `corrected`."""
-    design = road.design
-    rutting = rutting_life(np.where(strains.compression > 0, strains.compression, np.nan))
-    lowest = np.full_like(rutting, np.nan)  # the modulus of the lowest asphalt that a row has
-    for place in road.having("asphalt"):
-        lowest = np.where(road.present[place], moduli[place], lowest)
-    fatigue = fatigue_life(np.where(strains.tension > 0, strains.tension, np.nan), lowest)
-    remaining = np.maximum(np.fmin(fatigue, rutting) - design.past_traffic, 0)
-    findings.add(TENSION, np.where(np.isnan(lowest), np.nan, strains.tension), corrected)
+    """Critical strains and lives with their intervals, as tested or `corrected`.
+
+    `factors` on the moduli are (layer, row).
+    """
+    design, paved = road.design, road.present[road.having("asphalt")].any(axis=0)
+    tension, compression, *logarithms = responses.derive(factors, _strains_and_log_lives)
+    tension, compression = _KNEE * np.sinh([tension, compression])
+    fatigue, rutting, shorter = np.exp(logarithms)
+    tension[:, ~paved] = np.nan
+    fatigue[:, ~(tension[0] > 0)] = np.nan
+    rutting[:, ~(compression[0] > 0)] = np.nan
+    shorter[:, np.isnan(fatigue[0]) & np.isnan(rutting[0])] = np.nan
+    remaining = np.maximum(shorter - design.past_traffic, 0)
     if road.stress_dependent:
         # A corrected row is also blank for want of a temperature, which is explained elsewhere.
-        linear = [place for place, each in enumerate(road.strata) if not each.stress_dependent]
-        posed = road.used & np.isfinite(moduli[linear]).all(axis=0)
-        subject = "corrected" if corrected else ""
-        findings.notices.add(
-            NO_STRAINS, subject=subject, rows=posed & np.isnan(strains.compression)
-        )
-    findings.add(COMPRESSION, strains.compression, corrected)
-    findings.add(FATIGUE_LIFE, fatigue, corrected)
-    findings.add(RUTTING_LIFE, rutting, corrected)
-    findings.add(REMAINING_LIFE, remaining, corrected)
+        unsettled = road.used & np.isfinite(factors).all(axis=0) & np.isnan(compression[0])
+        findings.notices.add(NO_STRAINS, subject="corrected" if corrected else "", rows=unsettled)
+    found = {
+        TENSION: tension,
+        COMPRESSION: compression,
+        FATIGUE_LIFE: fatigue,
+        RUTTING_LIFE: rutting,
+        REMAINING_LIFE: remaining,
+    }
     if design.traffic_per_year:
-        findings.add(REMAINING_TIME, remaining / design.traffic_per_year, corrected)
+        found[REMAINING_TIME] = remaining / design.traffic_per_year
+    for kind, ends in found.items():
+        findings.add_interval(kind, ends, corrected)
 
 
-def explain_life(road: FittedRoad, findings: Findings, strains: Critical) -> None:
+def life_samples(
+    responses: Responses, model: Model, cases: Cases, rows: np.ndarray
+) -> dict[str, np.ndarray]:
+    """The strains and lives as tested, by name, for (sample, row) `cases` of `model`."""
+    road = responses.road
+    critical = responses.at(model, cases, rows, np.ones((len(road.strata), len(rows))))
+    fatigue, rutting, shorter = np.exp(_strains_and_log_lives(critical)[2:])
+    return {
+        TENSION.stem: np.where(np.isnan(critical.asphalt_modulus), np.nan, critical.tension),
+        COMPRESSION.stem: critical.compression,
+        FATIGUE_LIFE.stem: fatigue,
+        RUTTING_LIFE.stem: rutting,
+        REMAINING_LIFE.stem: np.maximum(shorter - road.design.past_traffic, 0),
+    }
+
+
+def _strains_and_log_lives(critical: Critical) -> list[np.ndarray]:
+    """On scales on which each is nearly normal: the two strains, and the three lives."""
+    strains = np.array([critical.tension, critical.compression])
+    tension, compression = np.maximum(strains, _LEAST_STRAIN)
+    fatigue, rutting = fatigue_life(tension, critical.asphalt_modulus), rutting_life(compression)
+    return [*np.arcsinh(strains / _KNEE), *np.log([fatigue, rutting, np.fmin(fatigue, rutting)])]
+
+
+def explain_life(road: FittedRoad, findings: Findings) -> None:
     """Note what the strains and lives rest on."""
     design, traffic = road.design, road.design.traffic_per_year
     unbound = "Unbound layers keep their fitted moduli."
     if road.stress_dependent:
-        unbound = "They are by finite elements, with the fitted stress laws under that load."
+        unbound = "Unbound layers follow their fitted stress laws under that load."
         if design.wheel_spacing:
             unbound += " Each wheel has the moduli that arise with its twin smeared into a ring."
     twin = f"two wheels {both(design.wheel_spacing, 'mm', 'in')} apart, each"
@@ -107,7 +141,7 @@ def explain_life(road: FittedRoad, findings: Findings, strains: Critical) -> Non
             "No layer is known to be asphalt, so there is no temperature correction or fatigue "
             'life. If one is, give it material = "asphalt".'
         )
-    elif pressed := np.count_nonzero(paved & (strains.tension <= 0)):
+    elif pressed := np.count_nonzero(paved & (findings.values.get(TENSION, np.nan) <= 0)):
         findings.note(
             f"In {pressed:,} drops the bottom of the asphalt is not in tension, so it has no "
             "fatigue life and rutting alone decides."

@@ -1,7 +1,8 @@
-"""The fitted pavements under the design wheels, by the static solvers."""
+"""The fitted pavements under the design wheels, which stand still."""
 
-from collections.abc import Callable
-from functools import cache, lru_cache
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cache, cached_property, lru_cache
 from typing import Any, NamedTuple
 
 import jax
@@ -9,119 +10,168 @@ import jax.numpy as jnp
 import numpy as np
 
 from ... import fem
+from ...datasets.model.cases import Cases
+from ...datasets.model.model import Model
 from ...datasets.solvers.batching import batched, on_device
-from ...fem.axisymmetric import plan_basin, plan_wheels, solve_batch
+from ...datasets.solvers.layered.critical import Points, Wheels, critical_strains, layout
+from ...datasets.synthetic.generation import Progress
+from ...fem.axisymmetric import plan_wheels, solve_batch
 from ...fem.layered.elements import RIGID
+from ...fem.viscoelastic import DESIGN_FREQUENCY, ConstantPhase
+from ...surrogate.roads.library import RoadNetwork, strains_for
+from ...surrogate.roads.solver import design_strains, design_wheels
+from ..pooling.physics import road_cases
+from ..posterior import Posterior
+from ..road.stiffness import modulus_at
+from ..thresholds import Thresholds
 from .fitted_road import FittedRoad
 
 # Rock this far down (m) is as good as none, so that one kernel serves rows with and without it.
 _FAR = 1e5
-_ACROSS = 5  # points at each level
-
-Wheels = tuple[fem.Wheel, ...]
-Points = tuple[fem.Point, ...]
 
 
 class Critical(NamedTuple):
-    """For each row: the largest horizontal `tension` under the asphalt, the largest vertical
-    `compression` on the subgrade, and the `centre` deflection (m) per newton on the test plate.
+    """The largest horizontal `tension` under the asphalt, the largest vertical `compression` on
+    the subgrade, and the lowest `asphalt_modulus` (Pa), which is NaN where there is no asphalt.
     """
 
     tension: np.ndarray
     compression: np.ndarray
-    centre: np.ndarray
+    asphalt_modulus: np.ndarray
 
 
-def respond(road: FittedRoad, moduli: np.ndarray) -> Critical:
-    """The critical responses with (layer, row) `moduli`. A row that lacks a value gets NaN.
+@dataclass(frozen=True)
+class Responses:
+    """The critical responses of a `road`, for any cases of its `posterior`.
 
-    A stress-dependent layer keeps its law, scaled by as much as `moduli` scale its effective
-    modulus. Such a road's `centre` is at the reference load, and NaN marks a row that does not
-    settle.
+    A structure may need a network to be trained, by these `thresholds` and with this `progress`.
     """
-    design, plate = road.design, round(float(np.nanmedian(road.radius)), 3)
-    levels = max(road.having("asphalt"), default=0), road.subgrade
-    wheels, points = _layout(design.wheel_radius, design.wheel_spacing, *levels)
-    solver = _by_finite_elements if road.stress_dependent else _by_layered_theory
-    return Critical(*solver(road, moduli, wheels, points, plate).T)
+
+    road: FittedRoad
+    posterior: Posterior
+    thresholds: Thresholds
+    progress: Progress | None = None
+
+    def derive(
+        self, factors: np.ndarray, outputs: Callable[[Critical], Sequence[np.ndarray]]
+    ) -> np.ndarray:
+        """Some `outputs` of the responses, as (output; estimate, low or high; row).
+
+        `factors` on the moduli are (layer, row). A row that lacks one gets NaN.
+        """
+
+        def function(model: Model, cases: Cases, rows: np.ndarray) -> np.ndarray:
+            return np.stack(outputs(self.at(model, cases, rows, factors[:, rows])), axis=-1)
+
+        return np.moveaxis(self.posterior.derive(function), 0, -1)
+
+    def at(self, model: Model, cases: Cases, rows: np.ndarray, factors: np.ndarray) -> Critical:
+        """Those of (sample, row) `cases` of `model`, with (layer, row) `factors` on the moduli."""
+        assert model.pavement is not None
+        scales = (np.broadcast_to(each, cases.shape).ravel() for each in factors)
+        stated = model.pavement.layers(cases.flat().by_name())
+        layers = [_standing(layer, scale) for layer, scale in zip(stated, scales, strict=True)]
+        modulus = np.full(cases.shape, np.nan)
+        for place in self.road.having("asphalt"):
+            if layers[place].modulus is not None:
+                own = layers[place].modulus.reshape(cases.shape)
+                modulus = np.where(self.road.present[place, rows], own, modulus)
+        return Critical(*self._strains(layers).T.reshape(2, *cases.shape), modulus)
+
+    def _strains(self, layers: list[fem.Layer]) -> np.ndarray:
+        design = self.road.design
+        wheels, points = layout(design.wheel_radius, design.wheel_spacing, *self._levels)
+        if not self.road.stress_dependent:
+            return design.wheel_force * _by_layered_theory(layers, _strain_kernel(), wheels, points)
+        if not self.posterior.pooled:
+            return _by_finite_elements(layers, design.wheel_force, wheels, points)
+        strains = design_strains(self._network, layers, design)
+        # The network's own error joins the samples' scatter.
+        chance = np.random.default_rng(0).standard_normal(strains.shape)
+        return strains * (1 + self._network.network.error * chance)
+
+    @property
+    def _levels(self) -> tuple[int, int]:
+        return max(self.road.having("asphalt"), default=0), self.road.subgrade
+
+    @cached_property
+    def _network(self) -> RoadNetwork:
+        wheels, cases = (
+            design_wheels(self.road.design),
+            road_cases(self.posterior.problem, self.thresholds.ground),
+        )
+        typical, possible = ((layers, wheels) for layers, _ in cases)
+        return strains_for(typical, possible, self._levels, self.thresholds.networks, self.progress)
 
 
-def _layout(radius: float, spacing: float, asphalt: int, subgrade: int) -> tuple[Wheels, Points]:
-    """The wheels, and points from one's centre to midway to its twin, at both levels."""
-    wheels = tuple(fem.Wheel(radius, 0, y) for y in sorted({0.0, spacing}))
-    across = np.linspace(0, spacing / 2 or radius / 2, _ACROSS).tolist()
-    points = [fem.Point(0, y, layer=asphalt, share=1) for y in across]
-    return wheels, (*points, *(fem.Point(0, y, layer=subgrade) for y in across))
+def centre_deflection(road: FittedRoad, factors: np.ndarray) -> np.ndarray:
+    """Each row's static deflection (m/N) under the test plate, with (layer, row) `factors` on its
+    moduli. Stress-dependent layers keep their effective ones.
+    """
+    plate = fem.Wheel(round(float(np.nanmedian(road.radius)), 3))
+    layers = [_standing(layer, scale) for layer, scale in zip(road.layers, factors, strict=True)]
+    return _by_layered_theory(layers, _deflection_kernel(), (plate,), (fem.Point(),))[:, 0]
 
 
-def _critical_strains(strain: Any) -> tuple[Any, Any]:
-    return strain[:_ACROSS, :2].max(), -strain[_ACROSS : 2 * _ACROSS, 2].min()
+def _standing(layer: fem.Layer, factor: np.ndarray) -> fem.Layer:
+    """The layer as a standing wheel meets it, with its stiffness times `factor`."""
+    if law := layer.stress_law:
+        return layer._replace(stress_law=law._replace(k1=factor * law.k1))
+    is_plain = layer.rheology is None or isinstance(layer.rheology, ConstantPhase)
+    modulus = layer.modulus if is_plain else modulus_at(layer, DESIGN_FREQUENCY)
+    return layer._replace(modulus=factor * modulus, rheology=None)
 
 
 def _by_layered_theory(
-    road: FittedRoad, moduli: np.ndarray, wheels: Wheels, points: Points, plate: float
+    layers: list[fem.Layer], kernel: Callable[..., np.ndarray], wheels: Wheels, points: Points
 ) -> np.ndarray:
-    layers, force = road.layers, road.design.wheel_force
-    thickness = [layer.thickness for layer in layers]
-    thickness[-1] = np.nan_to_num(thickness[-1], nan=_FAR)
-    bonds = [np.full(len(road.force), RIGID if each.bond is None else each.bond) for each in layers]
-    cases = np.vstack([moduli, [layer.poisson for layer in layers], thickness, bonds]).T
-    answers = np.full((len(cases), 3), np.nan)
+    """The `kernel`'s two answers for each case, per newton on a wheel."""
+    numbers = [
+        [each.modulus, each.poisson, _or_else(each.thickness, _FAR), _or_else(each.bond, RIGID)]
+        for each in layers
+    ]
+    cases = np.column_stack(np.broadcast_arrays(*(each for own in numbers for each in own)))
+    answers = np.full((len(cases), 2), np.nan)
     if (rows := np.isfinite(cases).all(axis=1)).any():
-        answers[rows] = _kernel()(cases[rows], _plan(wheels, points, plate))
-    return answers * [force, force, 1]
-
-
-@lru_cache(maxsize=8)
-def _plan(wheels: Wheels, points: Points, plate: float) -> Any:
-    plan = fem.plan_response([*wheels, fem.Wheel(plate)], [*points, fem.Point()])
-    # The plate loads only the last point and the wheels only the others, so one solve serves both.
-    plan.weights[:, -1, :-1] = plan.weights[:, :-1, -1] = 0
-    return on_device(plan)
-
-
-@cache
-def _kernel() -> Callable[[np.ndarray, Any], np.ndarray]:
-    def solve(values: Any, plan: Any) -> Any:
-        layers = [fem.Layer(*own[:3], bond=own[3]) for own in values.reshape(4, -1).T]
-        displacement, strain, _ = fem.static_response(layers, 1.0, plan)
-        return jnp.stack([*_critical_strains(strain), displacement[-1, 2]])
-
-    return batched(solve, chunk=64)
-
-
-def _by_finite_elements(
-    road: FittedRoad, moduli: np.ndarray, wheels: Wheels, points: Points, plate: float
-) -> np.ndarray:
-    design = road.design
-    numbers, shape = jax.tree.flatten(_with_moduli(road, moduli))
-    cases = np.column_stack(np.broadcast_arrays(*numbers))
-    answers = np.full((len(cases), 3), np.nan)
-    if not (rows := np.isfinite(cases).all(axis=1)).any():
-        return answers
-    # Drops that were fitted together have one pavement.
-    distinct, copy = np.unique(cases[rows], axis=0, return_inverse=True)
-
-    def solved(force: float, plan: Any) -> Any:
-        return solve_batch(((jax.tree.unflatten(shape, row), force) for row in distinct), plan)
-
-    under_wheels = solved(design.wheel_force, plan_wheels(wheels, points))
-    strains = [_critical_strains(each.response.strain) for each in under_wheels]
-    centre = [each.deflection for each in solved(design.reference_load, plan_basin(plate, [0.0]))]
-    answers[rows] = np.hstack([strains, np.divide(centre, design.reference_load)])[copy]
+        answers[rows] = kernel(cases[rows], _plan(wheels, points))
     return answers
 
 
-def _with_moduli(road: FittedRoad, moduli: np.ndarray) -> list[fem.Layer]:
-    """The layers as the finite elements take them, with an array over the rows for each number."""
-    layers = []
-    for layer, modulus in zip(road.layers, moduli, strict=True):
-        if law := layer.stress_law:
-            # A layer that a row lacks has no effective modulus, and is not scaled.
-            scale = np.where(np.isnan(layer.modulus), 1.0, modulus / layer.modulus)
-            layers.append(layer._replace(modulus=None, stress_law=law._replace(k1=scale * law.k1)))
-        else:
-            layers.append(layer._replace(modulus=modulus))
-    if np.isnan(layers[-1].thickness).all():
-        layers[-1] = layers[-1]._replace(thickness=None)
-    return layers
+def _or_else(values: Any, default: float) -> Any:
+    return default if values is None else np.nan_to_num(values, nan=default)
+
+
+@lru_cache(maxsize=8)
+def _plan(wheels: Wheels, points: Points) -> Any:
+    return on_device(fem.plan_response(wheels, points))
+
+
+def _response(values: Any, plan: Any) -> Any:
+    layers = [fem.Layer(*own[:3], bond=own[3]) for own in values.reshape(-1, 4)]
+    return fem.static_response(layers, 1.0, plan)
+
+
+@cache
+def _strain_kernel() -> Callable[[np.ndarray, Any], np.ndarray]:
+    return batched(lambda *case: jnp.stack(critical_strains(_response(*case).strain)), chunk=64)
+
+
+@cache
+def _deflection_kernel() -> Callable[[np.ndarray, Any], np.ndarray]:
+    return batched(lambda *case: _response(*case).displacement[0, 2:], chunk=64)
+
+
+def _by_finite_elements(
+    layers: list[fem.Layer], force: float, wheels: Wheels, points: Points
+) -> np.ndarray:
+    """The two strains of each case, which are NaN if it does not settle."""
+    numbers, shape = jax.tree.flatten(layers)
+    cases = np.column_stack(np.broadcast_arrays(*numbers))
+    answers = np.full((len(cases), 2), np.nan)
+    if (rows := np.isfinite(cases).all(axis=1)).any():
+        # Drops that were fitted together have one pavement.
+        distinct, copy = np.unique(cases[rows], axis=0, return_inverse=True)
+        posed = ((jax.tree.unflatten(shape, row), force) for row in distinct)
+        solved: Any = solve_batch(posed, plan_wheels(wheels, points))
+        answers[rows] = np.array([critical_strains(each.response.strain) for each in solved])[copy]
+    return answers

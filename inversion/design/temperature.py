@@ -16,7 +16,7 @@ from ...datasets.model.quantities import (
 )
 from ...datasets.model.units import unit
 from ...datasets.readers.matching import find_values
-from ..road.stiffness import DESIGN_FREQUENCY
+from ...fem.viscoelastic import DESIGN_FREQUENCY
 from .findings import MODULI, DesignValue, Findings, both
 from .fitted_road import FittedRoad
 
@@ -58,15 +58,15 @@ def modulus_factor(temperature: Any, reference: float, slope: float) -> Any:
     return 10 ** (slope * (reference - temperature))
 
 
-def moduli_at(
+def factors_to(
     road: FittedRoad, temperatures: dict[int, np.ndarray], reference: float
 ) -> np.ndarray:
-    """(layer, row) moduli, with each layer that is in `temperatures` taken to `reference`."""
-    moduli = np.array([layer.modulus for layer in road.layers])
+    """(layer, row) factors on the moduli, which take those in `temperatures` to `reference`."""
+    factors = np.ones(road.present.shape)
     for place, temperature in temperatures.items():
         factor = modulus_factor(temperature, reference, road.design.temperature_slope)
-        moduli[place] *= np.where(road.present[place], factor, 1.0)
-    return moduli
+        factors[place] = np.where(road.present[place], factor, 1.0)
+    return factors
 
 
 def modulus_value(road: FittedRoad, place: int) -> DesignValue:

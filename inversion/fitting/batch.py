@@ -19,7 +19,8 @@ _NUDGE = 1e-3  # of an uncertain value's standard deviation
 class Batch:
     """`cases` run over (fit, drop), and `measured` is (fit, drop, reading), in SI.
 
-    The drops of a fit share its unknowns, which are given as shares of their ranges.
+    The drops of a fit share its unknowns, which are given as shares of their ranges. Each has a
+    normal prior with a `centre` and a `precision`, as (fit, unknown), which is zero if it is flat.
     """
 
     model: Model
@@ -27,11 +28,16 @@ class Batch:
     cases: Cases
     measured: np.ndarray
     likelihood: Likelihood
+    centre: np.ndarray
+    precision: np.ndarray
 
     @classmethod
     def of(cls, model: Model, forward: Forward, cases: Cases, measured: np.ndarray) -> "Batch":
-        """The batch whose errors are those of the model's sensors."""
-        return cls(model, forward, cases, measured, likelihood_for(model).of(model, measured))
+        """The batch whose errors are those of the model's sensors, and whose priors are its own."""
+        priors = [each.prior_share() or (0.5, np.inf) for each in model.unknowns]
+        centre, sd = np.tile(np.transpose(priors)[:, None], (1, len(cases), 1))
+        likelihood = likelihood_for(model).of(model, measured)
+        return cls(model, forward, cases, measured, likelihood, centre, sd**-2)
 
     def __len__(self) -> int:
         return len(self.cases)
@@ -42,7 +48,13 @@ class Batch:
             cases=self.cases.take(fits),
             measured=self.measured[fits],
             likelihood=self.likelihood._make(each[fits] for each in self.likelihood),
+            centre=self.centre[fits],
+            precision=self.precision[fits],
         )
+
+    def penalty(self, shares: np.ndarray) -> np.ndarray:
+        """What the priors add to each fit's cost at (fit, unknown) `shares`."""
+        return (self.precision * (shares - self.centre) ** 2).sum(axis=1)
 
     def at(self, shares: np.ndarray) -> Cases:
         """The cases with unknowns at (..., fit, unknown) `shares`."""
@@ -66,20 +78,29 @@ class Batch:
         trials = shares + steps * np.eye(shares.shape[1])[:, None]
         return (self.residuals(trials) - residuals).swapaxes(0, 1) / steps[..., None]
 
-    def scatter(self, shares: np.ndarray, residuals: np.ndarray) -> np.ndarray:
-        """(fit, source, residual): the effect of one standard deviation of each uncertain value.
+    def scatter(self, shares: np.ndarray, residuals: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The effect of one standard deviation of each uncertain value, as (fit, source, residual).
 
-        Each drop has its own error of load; all share the pavement's.
+        First come the pavement's, which all drops share. Then each drop has its own error of load.
         """
-        cases, effects = self.at(shares), [np.zeros((len(self), 0, residuals.shape[1]))]
-        drops = cases.shape[1]
+        cases, nothing = self.at(shares), np.zeros((len(self), 0, residuals.shape[1]))
+        drops, of_pavement, of_load = cases.shape[1], [nothing], [nothing]
         own_residuals = np.eye(drops).repeat(residuals.shape[1] // drops, axis=1)
-        for parameter in self.model.parameters:
-            if parameter.uncertain:
-                value = cases[parameter.name]
-                nudge = _NUDGE * parameter.scatter(value)
-                nudged = value + np.where(value + nudge < parameter.limits[1], nudge, -nudge)
-                changed = self.residuals_of(cases.with_values({parameter.name: nudged}))
-                effect = (changed - residuals)[:, None] / _NUDGE
-                effects.append(effect * own_residuals if parameter.of_load else effect)
-        return np.concatenate(effects, axis=1)
+        for parameter in (each for each in self.model.parameters if each.uncertain):
+            value = cases[parameter.name]
+            sd = parameter.scatter(value)
+            nudge = np.where(value + _NUDGE * sd < parameter.limits[1], _NUDGE, -_NUDGE)
+            changed = self.residuals_of(cases.with_values({parameter.name: value + nudge * sd}))
+            effect = ((changed - residuals) / nudge[:, :1])[:, None]
+            if parameter.of_load:
+                of_load.append(effect * own_residuals)
+            else:
+                of_pavement.append(effect)
+        return np.concatenate(of_pavement, axis=1), np.concatenate(of_load, axis=1)
+
+    def effect_of(self, errors: np.ndarray) -> np.ndarray:
+        """(fit, source, residual): the effect of (fit, source, reading) relative `errors`."""
+        readings = np.nan_to_num(self.measured)
+        nudged = readings * (1 + _NUDGE * errors.swapaxes(0, 1)[:, :, None])
+        change = self.likelihood.residuals(nudged) - self.likelihood.residuals(readings)
+        return change.reshape(*change.shape[:2], -1).swapaxes(0, 1) / _NUDGE

@@ -10,11 +10,11 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import ndtr, ndtri
 
-from ..posterior import on_bound
+from ..posterior import LEVEL
 from .batch import Batch
 from .least_squares import Fits, squared
 
-LEVEL = 0.9
+_ON_BOUND = 1e-4  # of a range
 _VAGUE = 1e-2  # a precision that stands for "no knowledge": a scatter of ten ranges
 _FAR = 0.04  # of a range: a nearer end is taken as linear
 _WELL_DETERMINED = 0.1  # of a range
@@ -27,7 +27,9 @@ class Intervals(NamedTuple):
     """`low` and `high` are (fit, unknown), and `covariance` is that within the bounds.
 
     `sd` is what the readings alone allow, whatever the bounds. `reduced_chi2` is the squared
-    misfit over the one that the stated errors lead us to expect.
+    misfit over the one that the stated errors lead us to expect. `shifts` are how far the truth
+    lies from the estimate for one standard deviation of each uncertain value of the pavement, and
+    then of each shared error, as (fit, source, unknown).
     """
 
     low: np.ndarray
@@ -35,23 +37,38 @@ class Intervals(NamedTuple):
     sd: np.ndarray
     covariance: np.ndarray
     reduced_chi2: np.ndarray
+    shifts: np.ndarray
 
 
-def intervals(batch: Batch, fits: Fits) -> Intervals:
-    """The intervals around `fits`."""
-    shares, residuals, jacobian, _ = fits
-    inverse = np.linalg.inv(jacobian @ jacobian.mT + _VAGUE * np.eye(shares.shape[1]))
+def on_bound(shares: np.ndarray) -> np.ndarray:
+    """Whether each of `shares` is at an end of its range."""
+    return abs(shares - 0.5) > 0.5 - _ON_BOUND
+
+
+def free_covariance(batch: Batch, fits: Fits) -> np.ndarray:
+    """What the sensors' noise and the priors leave of the unknowns, whatever the bounds."""
+    known = (batch.precision + _VAGUE)[..., None] * np.eye(fits.shares.shape[1])
+    return np.linalg.inv(fits.jacobian @ fits.jacobian.mT + known)
+
+
+def intervals(batch: Batch, fits: Fits, shared_errors: np.ndarray | None = None) -> Intervals:
+    """The intervals around `fits`, whose readings may have (fit, source, reading) `shared_errors`."""
+    shares, residuals, jacobian = fits.shares, fits.residuals, fits.jacobian
+    inverse = free_covariance(batch, fits)
     gain = inverse @ jacobian
-    scatter = batch.scatter(shares, residuals)
+    of_pavement, of_load = batch.scatter(shares, residuals)
+    kept = [of_pavement] if shared_errors is None else [of_pavement, batch.effect_of(shared_errors)]
+    scatter = np.concatenate([*kept, of_load], axis=1)
     shifts = scatter @ gain.mT
     unexplained = squared(scatter - shifts @ jacobian).sum(axis=1)
     expected = np.maximum(1, batch.likelihood.counts() - shares.shape[1]) + unexplained
     reduced_chi2 = batch.likelihood.stated_cost(residuals) / expected
     covariance = batch.likelihood.spread(gain, residuals, fits.cost / expected)
-    covariance += shifts.mT @ shifts + _VAGUE * inverse @ inverse
+    covariance += shifts.mT @ shifts + (inverse * (batch.precision + _VAGUE)[:, None]) @ inverse
 
     # Where the fit would have gone without bounds, but not so far that no interval is left.
     overshoot = -np.einsum("fur,fr->fu", gain, residuals)
+    overshoot -= np.einsum("fuv,fv->fu", inverse, batch.precision * (shares - batch.centre))
     sd = np.sqrt(np.einsum("fuu->fu", covariance))
     overshoot /= np.maximum(1, abs(overshoot / sd).max(axis=1, keepdims=True) / _MOST_OVERSHOOT)
     centre, spread, bounded = _within_bounds(shares + overshoot, covariance)
@@ -60,7 +77,10 @@ def intervals(batch: Batch, fits: Fits) -> Intervals:
     reach = np.where(spread < _WELL_DETERMINED, ndtri(0.5 + LEVEL / 2) * spread, 0)
     ends = np.array([np.minimum(low, shares - reach), np.maximum(high, shares + reach)]).clip(0, 1)
     low, high = _straightened(batch, fits, gain, bounded, ends)
-    return Intervals(low=low, high=high, sd=sd, covariance=bounded, reduced_chi2=reduced_chi2)
+    # A bound that narrows an unknown also loosens its tie to each source.
+    sources = sum(each.shape[1] for each in kept)
+    tied = -shifts[:, :sources] @ np.linalg.solve(covariance, bounded)
+    return Intervals(low, high, sd, covariance=bounded, reduced_chi2=reduced_chi2, shifts=tied)
 
 
 def _within_bounds(mean: np.ndarray, covariance: np.ndarray) -> tuple[np.ndarray, ...]:

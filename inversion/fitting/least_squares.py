@@ -19,25 +19,28 @@ _SLIGHT_GAIN, _SLIGHT_SHARE = 0.1, 0.01
 
 
 class Fits(NamedTuple):
-    """Where each fit ended, as shares of the unknowns' ranges, and its residuals there."""
+    """Where each fit ended, as shares of the unknowns' ranges, and its residuals there.
+
+    `penalty` is what the priors add to its cost.
+    """
 
     shares: np.ndarray
     residuals: np.ndarray
     jacobian: np.ndarray
+    penalty: np.ndarray
     converged: np.ndarray
 
     @staticmethod
-    def at(batch: Batch, shares: np.ndarray) -> "Fits":
-        """The fits of `batch` as they stand at `shares`, before any step."""
-        residuals = batch.residuals(shares)
-        return Fits(
-            shares, residuals, batch.jacobian(shares, residuals), np.zeros(len(batch), bool)
-        )
+    def at(batch: Batch, shares: np.ndarray, residuals: np.ndarray | None = None) -> "Fits":
+        """The fits of `batch` as they stand at `shares`, whose `residuals` may be known."""
+        residuals = batch.residuals(shares) if residuals is None else residuals
+        jacobian, converged = batch.jacobian(shares, residuals), np.zeros(len(batch), bool)
+        return Fits(shares, residuals, jacobian, batch.penalty(shares), converged)
 
     @property
     def cost(self) -> np.ndarray:
-        """Each fit's sum of squared residuals."""
-        return squared(self.residuals)
+        """Each fit's sum of squared residuals, with its penalty."""
+        return squared(self.residuals) + self.penalty
 
     def take(self, rows: np.ndarray) -> "Fits":
         """The fits at `rows`."""
@@ -67,10 +70,13 @@ def refine(batch: Batch, start: np.ndarray, tolerance: float = 1e-4) -> Fits:
     for _ in range(ITERATIONS):
         now = fits.take(rows)
         cost, gradient = now.cost, np.einsum("fur,fr->fu", now.jacobian, now.residuals)
+        precision = batch.precision[rows]
+        gradient += precision * (now.shares - batch.centre[rows])
         # An unknown that presses on its bound stays there for this step.
         free = np.where(gradient > 0, now.shares > 0, now.shares < 1)
         jacobian = now.jacobian * free[..., None]
         curvature, gradient = jacobian @ jacobian.mT, gradient * free
+        np.einsum("fuu->fu", curvature)[...] += precision * free
         full_step = _step(curvature, gradient, _SLIGHT_DAMPING * cost)
         promise = -np.einsum("fu,fu->f", gradient, full_step)
         done = (promise <= tolerance * cost + 1e-12) | (damping[rows] > _MOST_DAMPING)
@@ -81,25 +87,25 @@ def refine(batch: Batch, start: np.ndarray, tolerance: float = 1e-4) -> Fits:
             each[~done] for each in (rows, now.shares, cost, jacobian, curvature, gradient)
         )
 
-        part, penalty = batch[rows], damping[rows] * cost
-        trial = (shares + _step(curvature, gradient, penalty)).clip(0, 1)
+        part, stiffness = batch[rows], damping[rows] * cost
+        trial = (shares + _step(curvature, gradient, stiffness)).clip(0, 1)
         residuals = part.residuals(trial)
+        left = squared(residuals) + part.penalty(trial)
         # A step along a curved valley climbs its wall. A second, stiffer one comes back down.
-        if (again := np.flatnonzero(squared(residuals) > _SLOW_FALL * cost)).size:
+        if (again := np.flatnonzero(left > _SLOW_FALL * cost)).size:
             slope = np.einsum("fur,fr->fu", jacobian[again], residuals[again])
-            stiffer = penalty[again] + _SECOND_DAMPING * squared(residuals[again]).clip(max=1e30)
+            slope += (part.precision * (trial - part.centre))[again]
+            stiffer = stiffness[again] + _SECOND_DAMPING * left[again].clip(max=1e30)
             second = (trial[again] + _step(curvature[again], slope, stiffer)).clip(0, 1)
             found = part[again].residuals(second)
-            gained = squared(found) < squared(residuals[again])
+            gained = squared(found) + part[again].penalty(second) < left[again]
             trial[again[gained]], residuals[again[gained]] = second[gained], found[gained]
 
-        better = squared(residuals) < cost
+        better = squared(residuals) + part.penalty(trial) < cost
         raised = _DAMPING_RISE * np.maximum(damping[rows], 1)
         damping[rows] = np.where(better, damping[rows] / _DAMPING_FALL, raised)
         if better.any():
-            trial, residuals = trial[better], residuals[better]
-            slopes = part[better].jacobian(trial, residuals)
-            fits.put(rows[better], Fits(trial, residuals, slopes, np.zeros(len(trial), bool)))
+            fits.put(rows[better], Fits.at(part[better], trial[better], residuals[better]))
     return fits
 
 

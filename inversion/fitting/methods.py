@@ -1,7 +1,6 @@
 """The three ways to a posterior: the solver alone, a network alone, or a network refined."""
 
 from dataclasses import replace
-from functools import partial
 
 import numpy as np
 
@@ -11,10 +10,10 @@ from ...datasets.model.notices import Code, Notices, Severity
 from ...datasets.model.schema import EMULATOR
 from ...datasets.synthetic.generation import Progress
 from ...surrogate.network.inverse import Network
-from ..posterior import Stretch
 from ..problem import Problem
 from .default_network import default_network
-from .guesses import OTHER_VALUE, Guesses, guess
+from .guesses import OTHER_VALUE, guess
+from .separate import SeparateFits
 from .solving import solve, unjudged
 
 METHODS = ("hybrid", "solver", "network")
@@ -40,32 +39,25 @@ def possible_method(model: Model, method: str, network: Network | None) -> str:
     return "solver" if EMULATOR in model.facts and not network else method
 
 
-def fit(
+def starting_shares(
     problem: Problem,
     method: str,
     network: Network | None,
     notices: Notices,
     progress: Progress | None = None,
-) -> Stretch:
-    """Solve `problem` by one of `METHODS`. Without a `network`, the default one is used."""
-    report = progress and partial(progress, "Fitting")
+) -> np.ndarray | None:
+    """Where the search of each row starts, as (row, unknown) shares; None leaves it to the solver.
+
+    The hybrid `method` asks the `network`, or else the default one.
+    """
     if method == "solver" or not problem.posed.any():
-        return solve(problem, progress=report)
+        return None
     if network is None and problem.model.solver.failure:
         # Its database would take longer than most fits, and would have gaps.
-        if method == "network":
-            raise InputError(
-                f"{problem.model.source} is solved by finite elements, and has no default network. "
-                f"Train one and give {option('network')}, or use {option('method', 'hybrid')}."
-            )
         notices.add(NETWORK, "No network was given, so the search started from the solver alone.")
-        return solve(problem, progress=report)
-    if network:
-        notices.add(NETWORK, f"The network is {network.schema.source}.")
-    network = network or default_network(problem, progress)
+        return None
+    network = _network(problem, network, notices, progress)
     guesses = guess(network, problem)
-    if method == "network":
-        return _as_guessed(problem, network, guesses, notices)
     if (origin := network.settings.get("origin")) and EMULATOR not in problem.model.facts:
         notices.add(
             OTHER_SOLVER,
@@ -77,11 +69,33 @@ def fit(
         refused, reason = guesses.refusals.mask(len(problem)).sum(), guesses.refusals[0].words
         notices.add(NETWORK, f"{refused:,} rows started from the solver, since {reason}.")
     notices.add(OUTSIDE, rows=guesses.outside)
-    return solve(problem, guesses.shares, progress=report)
+    return guesses.shares
 
 
-def _as_guessed(problem: Problem, network: Network, guesses: Guesses, notices: Notices) -> Stretch:
-    """The network's own estimates and, if they can be trusted, its own intervals."""
+def _network(
+    problem: Problem, network: Network | None, notices: Notices, progress: Progress | None
+) -> Network:
+    if network:
+        notices.add(NETWORK, f"The network is {network.schema.source}.")
+    return network or default_network(problem, progress)
+
+
+def by_network(
+    problem: Problem, network: Network | None, notices: Notices, progress: Progress | None
+) -> SeparateFits:
+    """The own estimates of `network` or the default one and, if they can be trusted, its intervals."""
+    if network is None and problem.model.solver.failure:
+        raise InputError(
+            f"{problem.model.source} is solved by finite elements, and has no default network. "
+            f"Train one and give {option('network')}, or use {option('method', 'hybrid')}."
+        )
+    if drawn := [each.name for each in problem.model.unknowns if each.prior_share()]:
+        raise InputError(
+            f"A network knows nothing of the prior on {drawn[0]}. Remove its value and scatter, or "
+            f"use {option('method', 'hybrid')}."
+        )
+    network = _network(problem, network, notices, progress)
+    guesses = guess(network, problem)
     model, targets = problem.model, [target.name for target in network.task.targets]
     if lacking := [unknown.name for unknown in model.unknowns if unknown.name not in targets]:
         raise InputError(

@@ -5,8 +5,14 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from ...datasets.model.model import Model
 from ...datasets.model.notices import NOT_SOLVED, Code, Notices, Severity
+from ...datasets.model.survey import Survey
+from ..checks.binding import ASSUMED
+from ..checks.repeats import NONLINEAR
+from ..checks.screening import RISES
 from ..posterior import Posterior
+from ..thresholds import Diagnosis
 from .likelihood import likelihood_for, sizes
 
 POOR_FIT = Code(
@@ -25,6 +31,7 @@ NOT_IDENTIFIABLE = Code(
     Severity.FLAG,
     "The readings hardly depend on it. Trust the interval, or fix its value.",
 )
+OF_THE_ROAD = Code("true of the road", Severity.CAUTION)
 
 
 @dataclass(frozen=True)
@@ -51,8 +58,7 @@ def judge(posterior: Posterior, notices: Notices) -> Quality:
     problem, limits = posterior.problem, posterior.limits
     model, computed = problem.model, posterior.computed
     measured = likelihood_for(model).levelled(model, problem.measured, computed)
-    size = sizes(model, measured)
-    squares = ((computed - measured) / np.where(size > 0, size, np.nan)) ** 2
+    squares = _squares(model, measured, computed)
     too_far = 100 * _root_mean(squares[:, model.per_reading(model.basin)]) > limits.poor_rms
     improbable = posterior.by_row(lambda stretch: stretch.chance) < limits.improbable
     unfinished = posterior.by_row(lambda stretch: ~stretch.converged, blank=False)
@@ -71,6 +77,37 @@ def flag_extrapolation(posterior: Posterior, notices: Notices) -> None:
     for stretch in posterior.stretches:
         for flag in stretch.model.outside(stretch.cases).of(Severity.FLAG):
             notices.add(flag.code, flag.words, subject=flag.subject, rows=stretch.rows[flag.rows])
+
+
+def say_once(notices: Notices, survey: Survey, limits: Diagnosis) -> None:
+    """Where most of a pass has a flag that tells of the road, put one caution in its place."""
+    count, sizes_of_pass = len(survey), np.bincount(survey.passes)
+    for notice in notices.of(NOT_IDENTIFIABLE, NONLINEAR, ASSUMED, RISES):
+        flagged = Notices([notice]).mask(count)
+        share = np.bincount(survey.passes, flagged) / sizes_of_pass
+        usual = ((share > limits.most_of_road) & (sizes_of_pass >= limits.least_rows))[
+            survey.passes
+        ]
+        if usual.any():
+            notices.remove(notice)
+            notices.add(notice.code, notice.words, subject=notice.subject, rows=flagged & ~usual)
+            words = f'"{notice.label}" holds for {(flagged & usual).sum():,} rows, and is said only here.'
+            notices.add(
+                OF_THE_ROAD,
+                f"{words} {notice.code.meaning}",
+                subject=notice.subject,
+                rows=flagged & usual,
+            )
+
+
+def misfits(model: Model, measured: np.ndarray, computed: np.ndarray) -> np.ndarray:
+    """Each row's root mean square misfit, as a share of the readings' `sizes`."""
+    return _root_mean(_squares(model, measured, computed))
+
+
+def _squares(model: Model, measured: np.ndarray, computed: np.ndarray) -> np.ndarray:
+    size = sizes(model, measured)
+    return ((computed - measured) / np.where(size > 0, size, np.nan)) ** 2
 
 
 def _root_mean(squares: np.ndarray) -> np.ndarray:

@@ -1,23 +1,27 @@
 """A problem solved by the solver, a block of fits at a time."""
 
 from collections.abc import Callable
-from dataclasses import fields
+from dataclasses import fields, replace
 
 import numpy as np
 from scipy.special import chdtrc, ndtri
 
 from ...datasets.model.model import Forward
-from ..posterior import Stretch
+from ..posterior import LEVEL
 from ..problem import Problem
 from .batch import Batch
-from .intervals import LEVEL, intervals
+from .intervals import free_covariance, intervals, on_bound
 from .least_squares import Fits, refine
+from .separate import SeparateFits, uncertain_values
 from .starts import search
 
 # Fits go through in blocks of about this many readings, so that memory does not grow with a survey.
 _BLOCK_READINGS = 60_000
 # Real errors are not independent, so more readings than this make a misfit no less probable.
 _MOST_FREEDOM = 10
+# An unknown whose standard deviation is over this share of its range needs that range as a prior.
+_FEELS_RANGE = 0.15
+_EVEN_PRECISION = 12.0  # of a value that is spread evenly over its range
 
 
 def solve(
@@ -25,9 +29,10 @@ def solve(
     guesses: np.ndarray | None = None,
     *,
     refined: bool = True,
+    restart: bool = True,
     forward: Forward | None = None,
     progress: Callable[[float], None] | None = None,
-) -> Stretch:
+) -> SeparateFits:
     """The estimates and intervals of every row that is posed, and for which the solver has numbers.
 
     Parameters
@@ -36,6 +41,8 @@ def solve(
         Where to start, as (row, unknown) shares of the ranges. NaN leaves a row to the search.
     refined
         If false, the guesses are the answer, and the solver only judges them.
+    restart
+        If false, a fit that falls short is not tried again from elsewhere.
     forward
         The model's map, where the caller has already prepared one.
     progress
@@ -46,29 +53,37 @@ def solve(
         forward = forward or problem.model.forward(problem.cases.take(problem.posed))
         size = max(1, _BLOCK_READINGS // (groups.shape[1] * problem.measured.shape[1]))
         for start in range(0, len(groups), size):
-            parts += _solve_block(problem, forward, groups[start : start + size], guesses, refined)
+            block = groups[start : start + size]
+            parts += _solve_block(problem, forward, block, guesses, refined, restart)
             if progress:
                 progress(min(1, (start + size) / len(groups)))
     arrays = {
         field.name: np.concatenate([getattr(part, field.name) for part in parts])
-        for field in fields(Stretch)
+        for field in fields(SeparateFits)
         if field.name not in ("model", "cases")
     }
     estimates = problem.model.from_shares(arrays["shares"])
     cases = problem.cases.take(arrays["rows"]).with_values(estimates)
-    return Stretch(model=problem.model, cases=cases, **arrays).take(np.argsort(arrays["rows"]))
+    return SeparateFits(model=problem.model, cases=cases, **arrays).take(np.argsort(arrays["rows"]))
 
 
-def unjudged(problem: Problem, shares: np.ndarray, low: np.ndarray, high: np.ndarray) -> Stretch:
+def unjudged(
+    problem: Problem, shares: np.ndarray, low: np.ndarray, high: np.ndarray
+) -> SeparateFits:
     """The posed rows at estimates that no solver can check, so that nothing is `computed`.
 
     `shares`, and the `low` and `high` ends of their intervals, are (row, unknown).
     """
     rows = np.flatnonzero(problem.posed)
     sd = (high - low)[rows] / (2 * ndtri(0.5 + LEVEL / 2))
-    return Stretch(
+    shared = 0 if problem.shared_errors is None else problem.shared_errors.shape[1]
+    sources = len(uncertain_values(problem.model)) + shared
+    return SeparateFits(
         model=problem.model,
         rows=rows,
+        fit=problem.fits[rows],
+        stretch=_stretches(problem)[rows],
+        shifts=np.zeros((len(rows), sources, sd.shape[1])),
         cases=problem.cases.take(rows).with_values(problem.model.from_shares(shares[rows])),
         computed=np.full(problem.measured[rows].shape, np.nan),
         shares=shares[rows],
@@ -80,6 +95,10 @@ def unjudged(problem: Problem, shares: np.ndarray, low: np.ndarray, high: np.nda
         chance=np.ones(len(rows)),
         converged=np.ones(len(rows), bool),
     )
+
+
+def _stretches(problem: Problem) -> np.ndarray:
+    return np.zeros(len(problem), int) if problem.stretches is None else problem.stretches
 
 
 def _padded_groups(problem: Problem) -> np.ndarray:
@@ -97,26 +116,41 @@ def _solve_block(
     groups: np.ndarray,
     guesses: np.ndarray | None,
     refined: bool,
-) -> list[Stretch]:
+    restart: bool,
+) -> list[SeparateFits]:
     """The rows of (fit, drop) `groups` as a stretch, or nothing if the solver gave no numbers."""
     real = groups >= 0
     rows = np.where(real, groups, groups[:, :1])
     measured = np.where(real[..., None], problem.measured[rows], np.nan)
     batch = Batch.of(problem.model, forward, problem.cases.take(rows), measured)
+    for name, own in problem.priors.items():
+        axis = problem.model.unknowns.index(problem.model[name])
+        batch.centre[:, axis], batch.precision[:, axis] = (
+            own[rows[:, 0], 0],
+            own[rows[:, 0], 1] ** -2,
+        )
     starts = None if guesses is None else guesses[rows].mean(axis=1)
-    fits = _fitted(batch, starts) if refined or starts is None else Fits.at(batch, starts)
+    if starts is None or (refined and restart):
+        fits = _fitted(batch, starts)
+    else:
+        fits = refine(batch, starts) if refined else Fits.at(batch, starts)
 
     sound = np.flatnonzero(np.isfinite(fits.cost + fits.jacobian.sum(axis=(1, 2))))
     if not sound.size:
         return []
     batch, fits, rows, real = batch[sound], fits.take(sound), rows[sound], real[sound]
-    found, cases = intervals(batch, fits), batch.at(fits.shares)
+    stretches, errors = _stretches(problem)[rows], problem.shared_errors
+    found = intervals(batch, fits, None if errors is None else errors[stretches[:, 0]])
+    cases = batch.at(fits.shares)
     freedom = (batch.likelihood.counts() - len(problem.model.unknowns)).clip(1, _MOST_FREEDOM)
     cost = batch.likelihood.stated_cost(fits.residuals) / real.sum(axis=1)
     fit_of_row = np.nonzero(real)[0]
-    stretch = Stretch(
+    stretch = SeparateFits(
         model=problem.model,
         rows=rows[real],
+        fit=problem.fits[rows[real]],
+        stretch=stretches[real],
+        shifts=found.shifts[fit_of_row],
         cases=cases.take(real),
         computed=batch.readings(cases)[real],
         shares=fits.shares[fit_of_row],
@@ -142,9 +176,26 @@ def _fitted(batch: Batch, starts: np.ndarray | None) -> Fits:
         for own, new in zip(likelihood, revised, strict=True):
             own[rows] = new
         fits.put(rows, refine(batch[rows], shares))
+    _leave_bounds(batch, fits)
     return fits
 
 
-def _nothing_solved(problem: Problem) -> Stretch:
+def _leave_bounds(batch: Batch, fits: Fits) -> None:
+    """Move to the middle of their valley the `fits` that slid down a nearly flat one to a bound.
+
+    Readings that really call for a bound still get it.
+    """
+    rows = np.flatnonzero(on_bound(fits.shares).any(axis=1) & np.isfinite(fits.cost))
+    variance = np.einsum("fuu->fu", free_covariance(batch[rows], fits.take(rows)))
+    adrift = (variance > _FEELS_RANGE**2) & (batch.precision[rows] == 0)
+    stuck = (adrift & on_bound(fits.shares[rows])).any(axis=1)
+    if (rows := rows[stuck]).size:
+        part = batch[rows]
+        drawn = replace(part, precision=part.precision + _EVEN_PRECISION * adrift[stuck])
+        moved = refine(drawn, fits.shares[rows])
+        fits.put(rows, moved._replace(penalty=part.penalty(moved.shares)))
+
+
+def _nothing_solved(problem: Problem) -> SeparateFits:
     blank = np.zeros((len(problem), len(problem.model.unknowns)))
     return unjudged(problem.without(problem.posed), blank, blank, blank)

@@ -15,7 +15,7 @@ from ...datasets.synthetic.sampling import quantile
 from ..fitting.batch import Batch
 from ..fitting.least_squares import Fits
 from ..fitting.solving import solve
-from ..posterior import Posterior, is_loose
+from ..posterior import is_loose
 from ..problem import Problem
 from ..thresholds import FitLimits
 
@@ -47,7 +47,8 @@ def predict(
     measured = np.where(used[layouts, drops], exact[drops], np.nan)
     problem = Problem(model, cases.take(drops), measured, fits=layouts)
     judged = solve(problem, model.to_shares(problem.cases), refined=False, forward=forward)
-    found = Posterior(problem, (judged,)).by_row(lambda s: np.stack([s.sd, s.low, s.high], axis=1))
+    found = np.full((len(problem), 3, len(model.unknowns)), np.nan)
+    found[judged.rows] = np.stack([judged.sd, judged.low, judged.high], axis=1)
     first_drops = np.unique(layouts, return_index=True)[1]
     return Prediction(*found[first_drops].swapaxes(0, 1))
 
@@ -64,7 +65,10 @@ def _keeps_weights(model: Model, forward: Forward, cases: Cases) -> bool:
         return True
     batch = Batch.of(model, forward, cases.repeated(1), forward(cases)[None])
     exact = Fits.at(batch, model.to_shares(cases)[:1])
-    jacobian, effects = exact.jacobian[0].T, batch.scatter(exact.shares, exact.residuals)[0].T
+    jacobian, effects = (
+        exact.jacobian[0].T,
+        np.hstack(batch.scatter(exact.shares, exact.residuals))[0].T,
+    )
     unabsorbed = effects - jacobian @ np.linalg.pinv(jacobian) @ effects
     freedom = max(1, len(jacobian) - len(model.unknowns))
     return bool((unabsorbed**2).sum() < _ADDED_MISFIT * freedom)

@@ -5,14 +5,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ...datasets.model.columns import Column, by_heading
 from ...datasets.model.notices import Severity
 from ...datasets.output.pages import Block, Note, show_number
+from ...fem.viscoelastic import DESIGN_FREQUENCY
 from ..analysis import Analysis
 from ..posterior import Marginal
-from ..road.rock_evidence import Verdict
-from ..road.stiffness import DESIGN_FREQUENCY
-from ..tables import identity_columns, misfit_columns, rock_columns
+from ..tables import identity_columns, misfit_columns
 from .axes import label, shown
 
 
@@ -59,21 +57,6 @@ def summary_table(analysis: Analysis, us: bool) -> pd.DataFrame:
     many = analysis.solved.sum() > 1
     headings = ["median", "median 90% interval"] if many else ["estimate", "90% interval"]
     return pd.DataFrame(rows, columns=["unknown", *headings])
-
-
-def bedrock(analysis: Analysis, us: bool) -> list[Block]:
-    """The sections with any evidence of rock."""
-    if not (found := analysis.road and analysis.road.bedrock):
-        return []
-    sections = found.evidence.sections[found.evidence.verdict != Verdict.NONE]
-    if not sections.size:
-        return []
-    words = (
-        "Sections in which rigid rock fits better than a half-space. The evidence is the fall in "
-        "χ² of the section's typical drop. Rock is adopted only where that is clear."
-    )
-    columns = [Column("section", sections), *rock_columns(found.evidence, sections)]
-    return [words, pd.DataFrame(by_heading(columns, us))]
 
 
 def flag_table(analysis: Analysis) -> pd.DataFrame:

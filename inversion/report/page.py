@@ -14,7 +14,6 @@ def write_report(analysis: Analysis, path: PathLike, us: bool = False) -> None:
         sections["Fit"] = fit.blocks(analysis, us) if analysis.model.solver.predicts else []
         sections["Panels"] = slab.blocks(analysis, us)
         sections["Master curve"] = traces.master_curves(analysis, us)
-        sections["Stiff layer"] = overview.bedrock(analysis, us)
         sections |= design.sections(analysis, us)
     sections["Route"] = road.route(analysis, us)
     sections["Screening and flags"] = overview.flags(analysis, us)

@@ -48,7 +48,7 @@ def estimates(analysis: Analysis, us: bool) -> list[Block]:
     panels[-1].set_xlabel(axis_name)
     whole_ticks(panels[-1], place)
     caption = "Each estimate with its 90% interval."
-    if analysis.road and analysis.road.effective_moduli:
+    if analysis.road and analysis.road.pavement.stress_dependent:
         caption += " A stress-dependent layer's modulus is its effective one under each drop."
     if count > MOST_POINTS:
         caption += " Each mark is the median of neighbouring drops."

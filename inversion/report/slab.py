@@ -72,8 +72,8 @@ def _plan(analysis: Analysis, slab: JointedSlab, height: float, us: bool) -> Pic
 
 def _surface(analysis: Analysis, slab: Slab, height: float, us: bool) -> Picture:
     row, metre, sag = telling_rows(analysis)["typical"], shown("m", us), shown("um", us)
-    typical = analysis.posterior.at(row)
-    shape = deflected_shape(typical.model, typical.cases.take(0))
+    model, typical = analysis.posterior.at(row)
+    shape = deflected_shape(model, typical.take(0))
     figure, (panel,) = new_figure(height=height)
     x, y = metre.from_si(shape.x), metre.from_si(shape.y)
     filled = panel.contourf(x, y, sag.from_si(shape.deflection).T, 16, cmap="Blues")

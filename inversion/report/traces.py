@@ -22,7 +22,7 @@ def histories(analysis: Analysis, us: bool) -> Picture:
     colours = colormaps["viridis"](np.linspace(0, 0.9, len(order)))
     figure, panels = new_figure(len(rows), 2, height=3.6, width_ratios=[3, 2])
     for (name, row), history, loop in zip(rows.items(), panels[::2], panels[1::2], strict=True):
-        case = analysis.posterior.at(row).cases.take(0)
+        case = analysis.posterior.at(row)[1].take(0)
         load = force.from_si(case[FORCE.name] * case.pulses)
         measured, computed = (
             model.by_sensor(down.from_si(values[row]))
@@ -51,8 +51,10 @@ def master_curves(analysis: Analysis, us: bool) -> list[Block]:
     row, stiffness = telling_rows(analysis)["typical"], shown("MPa", us)
     typical, frequency, pictures = analysis.posterior.at(row), np.logspace(-1, 4, 81), []
     for stratum in analysis.road.dynamic_moduli if analysis.road else ():
-        value, low, high = stiffness.from_si(dynamic_modulus(typical, stratum, frequency)[0].T)
-        first, last = informed_band(typical)
+        value, low, high = stiffness.from_si(
+            dynamic_modulus(analysis.posterior.around(row), stratum, frequency)[row].T
+        )
+        first, last = informed_band(*typical)
         figure, (panel,) = new_figure(height=3.6)
         panel.axvspan(first, last, color=COLOURS[4], alpha=0.2, label="constrained by the pulse")
         panel.fill_between(frequency, low, high, color=COLOURS[5], alpha=0.45, label="90% band")

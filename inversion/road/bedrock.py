@@ -1,156 +1,73 @@
-"""Testing a survey for rock, and solving it again where there is some."""
+"""The depth to rock along a road, and what is said of it."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
-import pandas as pd
 
 from ...datasets.model.notices import Code, Notices, Severity
 from ...datasets.model.parameters import Parameter
-from ...datasets.model.structure import Pavement
-from ..fitting.solving import solve
-from ..posterior import Posterior, Stretch
-from ..thresholds import RockTest
-from .rock_evidence import Evidence, Verdict, depth_to_rock, on_rock, weigh_rock
+from ...datasets.model.units import unit
+from ..pooling.common import DEEP_ROCK, Common
+from ..pooling.hypotheses import leaves_bottom_open
+from ..posterior import Marginal, Posterior
 
 ROCK = Code("rock", Severity.CAUTION)
 NO_ROCK = Code("no rock", Severity.NOTE)
-POSSIBLE_ROCK = Code(
-    "possible rock", Severity.FLAG, "A stiff layer would fit better, but the evidence is not clear."
-)
+ROCK_DEPTH = Parameter("rock.depth", unit("m"), log=True)
 
 
 @dataclass(frozen=True)
 class Bedrock:
-    """The `evidence` of each section, and its rows solved on rock where that was not dismissed.
+    """Each row's `depth` to rock, and the `chance` that there is any within `DEEP_ROCK`.
 
-    The `adopted` rows are part of the posterior. The `doubted` ones are only another reading.
-    `modulus` is the subgrade's.
+    An estimate or an end of an interval that lies in deep soil is NaN.
     """
 
-    evidence: Evidence
-    modulus: Parameter
-    adopted: Stretch | None = None
-    doubted: Stretch | None = None
+    depth: Marginal
+    chance: np.ndarray
 
 
-def find_bedrock(
-    posterior: Posterior, section: np.ndarray, notices: Notices, test: RockTest, adopt: bool
+def review_bedrock(
+    posterior: Posterior, common: Sequence[Common], notices: Notices
 ) -> Bedrock | None:
-    """Test each `section` for rock, unless the model settles it. Without `adopt`, none is clear."""
-    problem, (deep,) = posterior.problem, posterior.stretches
-    model, pavement = problem.model, problem.model.pavement
-    if pavement is None or pavement.bottom or pavement.strata[-1].material == "rock":
+    """The rock that the stretches have in `common`. A later finding replaces an earlier one."""
+    model, count = posterior.problem.model, len(posterior.problem)
+    if not (leaves_bottom_open(model) and posterior.solved.any()):
         return None
-    if pavement.stress_dependent:
+    assert model.pavement is not None
+    depths, chance = np.full((count, 3), np.nan), np.full(count, np.nan)
+    for found in common:
+        if found.rock_depth is not None:
+            depths[found.rows], chance[found.rows] = found.rock_depth, found.rock_chance
+    if np.isnan(chance).all():
         notices.add(
             ROCK,
-            "The test for rock was left out, since in one basin a stress-dependent soil mimics "
-            'it. Deep soil is assumed. To allow for rock, put bottom = "rigid" in the model and '
-            f"give {pavement.strata[-1].parameter('thickness')} a range.",
+            "This kind of fit cannot look for rock, and takes the soil to be deep. If there is rock "
+            "within a few metres, the subgrade is softer than shown. To allow for it, put bottom = "
+            f'"rigid" in the model and give {model.pavement.strata[-1].parameter("thickness")} a range.',
         )
         return None
-    modulus = model[pavement.stiffnesses[-1]]
-    if not (modulus.unknown and deep.rows.size and _can_see_rock(posterior, notices, test)):
-        return None
-    evidence = weigh_rock(deep, problem.measured[deep.rows], section[deep.rows], pavement, test)
-    if not adopt:
-        evidence.verdict[evidence.verdict == Verdict.ADOPTED] = Verdict.DOUBTFUL
-    bedrock = Bedrock(evidence, modulus)
-    if (evidence.verdict != Verdict.NONE).any():
-        rocky = _solved_on_rock(posterior, pavement, evidence, section, test)
-        _require_agreement(evidence, posterior, rocky, section, test)
-        clear = np.isin(section[rocky.rows], evidence.sections[evidence.verdict == Verdict.ADOPTED])
-        bedrock = replace(bedrock, adopted=rocky.take(clear), doubted=rocky.take(~clear))
-        notices.add(POSSIBLE_ROCK, rows=rocky.rows[~clear])
-    _announce(bedrock, notices)
+    depths[depths > DEEP_ROCK], chance[~posterior.solved] = np.nan, np.nan
+    bedrock = Bedrock(Marginal.derived(ROCK_DEPTH, depths, ~posterior.solved), chance)
+    _announce(bedrock, posterior.solved, notices)
     return bedrock
 
 
-def rock_depths(stretch: Stretch, count: int) -> np.ndarray:
-    """The depth (m) to rock in each of `count` rows, which is NaN outside this rocky `stretch`."""
-    assert stretch.model.pavement is not None
-    depths = np.full(count, np.nan)
-    depths[stretch.rows] = depth_to_rock(stretch.model.pavement, stretch.cases)
-    return depths
-
-
-def _can_see_rock(posterior: Posterior, notices: Notices, test: RockTest) -> bool:
-    """Whether there are sensors enough to test. If they cannot exclude rock, that is said."""
-    model = posterior.problem.model
-    if not model.solver.extensible:
+def _announce(bedrock: Bedrock, solved: np.ndarray, notices: Notices) -> None:
+    likely = np.isfinite(bedrock.depth.value)
+    if not likely.any():
+        chance = np.nanmax(bedrock.chance)
         notices.add(
-            ROCK,
-            "Rock was not tested for, since a network knows only the layers that it was trained "
-            "on. If there is any within a few metres, the subgrade is softer than shown.",
+            NO_ROCK,
+            f"The soil is probably deep. The chance of rock within {DEEP_ROCK:g} m is at most "
+            f"{100 * chance:.0f}%, and the intervals allow for it.",
         )
-        return False
-    if model.times:
-        return True  # an echo shows in any trace
-    offsets = {abs(sensor.offset) for sensor in model.sensors if sensor.in_basin}
-    enough, reach = len(offsets) >= len(model.unknowns) + 2, max(offsets, default=0.0)
-    if not enough or reach < test.short_array:
-        notices.add(
-            ROCK,
-            f"With {len(offsets)} sensors reaching {1000 * reach:.0f} mm, rock cannot be "
-            "excluded. If there is any within a few metres, the subgrade is softer than shown.",
-        )
-    return enough
-
-
-def _solved_on_rock(
-    posterior: Posterior,
-    pavement: Pavement,
-    evidence: Evidence,
-    section: np.ndarray,
-    test: RockTest,
-) -> Stretch:
-    """The rows of the sections with any evidence, each on rock at its section's uncertain depth."""
-    problem, suspected = posterior.problem, evidence.verdict != Verdict.NONE
-    rocky = on_rock(problem.model, pavement, test)
-    soil, scatter = rocky.unknowns[-1].name, float(np.median(evidence.scatter[suspected]))
-    rocky = rocky.changed(soil, bounds=None, value=1.0, cov=scatter)
-    thickness = pd.Series(evidence.soil, evidence.sections)[suspected].reindex(section).to_numpy()
-    cases = rocky.adopt(problem.cases).with_values({soil: thickness})
-    problem = replace(problem, model=rocky, cases=cases)
-    guesses = posterior.by_row(lambda stretch: stretch.shares)
-    return solve(problem.without(np.isnan(thickness) | ~posterior.solved), guesses)
-
-
-def _require_agreement(
-    evidence: Evidence, posterior: Posterior, rocky: Stretch, section: np.ndarray, test: RockTest
-) -> None:
-    """Doubt the rock of a section whose own drops disagree with the basin that stood for them."""
-    model, before = rocky.model, posterior.by_row(lambda stretch: stretch.cost)[rocky.rows]
-    fall, left = (
-        pd.Series(costs).groupby(section[rocky.rows]).median().reindex(evidence.sections).to_numpy()
-        for costs in (before - rocky.cost, rocky.cost)
+        return
+    ends = np.quantile(bedrock.depth.value[likely], [0.05, 0.95])
+    notices.add(
+        ROCK,
+        f"Rock is likely {' to '.join(dict.fromkeys(f'{end:.1f}' for end in ends))} m down, under "
+        f"{likely.sum():,} of {solved.sum():,} drops, and the moduli allow for it. Any stiff layer "
+        'looks the same; bottom = "halfspace" rules it out.',
     )
-    freedom = np.inf if model.times else len(model.sensors) - len(model.unknowns)
-    agrees = (fall > 0) & (left < test.wrong_model * freedom)
-    evidence.verdict[(evidence.verdict == Verdict.ADOPTED) & ~agrees] = Verdict.DOUBTFUL
-
-
-def _announce(bedrock: Bedrock, notices: Notices) -> None:
-    evidence = bedrock.evidence
-
-    def where(verdict: Verdict) -> str:
-        depths = evidence.depth[evidence.verdict == verdict]
-        span = " to ".join(dict.fromkeys(f"{d:.1f}" for d in (depths.min(), depths.max())))
-        return f"{span} m down in {len(depths)} of {len(evidence.sections)} sections"
-
-    if Verdict.ADOPTED in evidence.verdict:
-        notices.add(
-            ROCK,
-            f"A stiff layer was found {where(Verdict.ADOPTED)}, and the moduli there allow for it "
-            'as rigid rock. Soil that stiffens with depth looks the same; bottom = "halfspace" '
-            "rules it out.",
-        )
-    if Verdict.DOUBTFUL in evidence.verdict:
-        notices.add(
-            ROCK,
-            f"There may be a stiff layer {where(Verdict.DOUBTFUL)}. The half-space was kept there; "
-            f"{bedrock.modulus.column_for('with_rock')} is the subgrade if the layer is real.",
-        )
-    if (evidence.verdict == Verdict.NONE).all():
-        notices.add(NO_ROCK, "Each section was tested for a stiff layer, and none shows one.")

@@ -8,11 +8,10 @@ from ...datasets.model.cases import Cases
 from ...datasets.model.model import Model
 from ...datasets.model.notices import NOT_SOLVED, Code, Notices, Severity
 from ...datasets.model.quantities import FORCE
-from ...datasets.model.structure import Pavement, Stratum
+from ...datasets.model.structure import Pavement
 from ...datasets.model.survey import Survey
 from ...datasets.solvers.axisymmetric.solver import effective_moduli
-from ..posterior import Marginal, Posterior, Stretch
-from .stiffness import with_interval
+from ..posterior import Marginal, Posterior
 
 _SECOND_LEVEL = 1.2  # the heaviest load over the lightest, from which they are two levels
 
@@ -32,7 +31,7 @@ def unknown_exponents(model: Model) -> list[str]:
 
 def review_stress_laws(
     survey: Survey, posterior: Posterior, pavement: Pavement, notices: Notices
-) -> dict[Stratum, Marginal]:
+) -> dict[str, Marginal]:
     """Each stress-dependent layer's effective modulus under each drop, with its interval."""
     if not (strata := pavement.stress_dependent):
         return {}
@@ -45,26 +44,27 @@ def review_stress_laws(
         "A stress-dependent layer's modulus is its effective one under that drop: the uniform "
         "modulus that stores the same strain energy. It changes with the load.",
     )
-    moduli = posterior.by_row(lambda stretch: _effective(stretch, len(strata)))
+    moduli = np.exp(posterior.derive(log_effective_moduli, by_load=True))
     notices.add(NO_EFFECTIVE, rows=posterior.solved & np.isnan(moduli[:, 0, 0]))
     return {
-        stratum: Marginal.derived(stratum.effective_modulus, own, problem.lacks(stratum.name))
-        for stratum, own in zip(strata, moduli.swapaxes(0, 1), strict=True)
+        each.effective_modulus.name: Marginal.derived(
+            each.effective_modulus, own, problem.lacks(each.name)
+        )
+        for each, own in zip(strata, moduli.swapaxes(0, 1), strict=True)
     }
 
 
-def _effective(stretch: Stretch, layers: int) -> np.ndarray:
-    def logs(cases: Cases) -> np.ndarray:
-        moduli = effective_moduli(stretch.model, cases.flat()).values()
-        return np.log(np.column_stack(list(moduli))).reshape(*cases.shape, layers)
-
-    return with_interval(stretch, logs)
+def log_effective_moduli(model: Model, cases: Cases, rows: np.ndarray) -> np.ndarray:
+    """Their logarithms (Pa) as (..., layer), for `cases` of `model` in any `rows`."""
+    flat = cases.flat()
+    moduli = model.solver.solve(model, flat)[1] or effective_moduli(model, flat)
+    return np.log(np.column_stack(list(moduli.values()))).reshape(*cases.shape, len(moduli))
 
 
 def _check_load_levels(survey: Survey, posterior: Posterior, notices: Notices) -> None:
     """Say so where exponents are sought from a single level of load."""
     problem, solved = posterior.problem, posterior.solved
-    if not (exponents := unknown_exponents(problem.model)):
+    if not unknown_exponents(problem.model):
         return
     force = pd.Series(posterior.values(FORCE.name)).where(solved)
 
@@ -76,9 +76,11 @@ def _check_load_levels(survey: Survey, posterior: Posterior, notices: Notices) -
     mend = "Test at several loads and fit each station's drops together, or give their values."
     if (alone & several_levels(survey.stations)).any():
         mend = f"Fit each station's drops together, with {option('group')} and its column."
+    if posterior.pooled:
+        mend = "Their intervals allow for that. Several load levels would narrow them."
     notices.add(
         ONE_LOAD,
-        f"{alone.sum():,} drops were fitted at one load level, from which {', '.join(exponents)} "
-        f"can hardly be told. Strains under another load rest on them. {mend}",
+        f"{alone.sum():,} drops were fitted at one load level, from which the soils' "
+        f"exponents can hardly be told. Strains under another load rest on them. {mend}",
         rows=alone,
     )

@@ -29,11 +29,15 @@ class Decoding(NamedTuple):
         """The decoding that suits these (case, reading) training samples."""
         one_signed = readings.min(axis=0) * readings.max(axis=0) > 0
         share = np.where(one_signed, _KNEE_SHARE, _SIGNED_KNEE_SHARE)
-        knee = np.empty(0) if traces else share * knee_of(readings)
+        return cls.with_knee(readings, np.empty(0) if traces else share * knee_of(readings))
+
+    @classmethod
+    def with_knee(cls, readings: np.ndarray, knee: np.ndarray) -> "Decoding":
+        """The same with this `knee` for each reading, or with none for traces."""
         features = _features(readings, knee)
         centre = features.mean(axis=0)
         spread, axes = features - centre, np.eye(len(centre))
-        if traces:
+        if not len(knee):
             axes = np.linalg.eigh(spread.T @ spread)[1].T[-COMPONENTS:]
         return cls(knee, centre, axes * ((spread @ axes.T).std() or 1.0))
 

@@ -24,12 +24,19 @@ _THINNEST = 1e-3  # m
 ABSENT = Layer(300e6, 0.35, thickness=0.0, density=2150.0, damping=0.03)
 _SLIPPING, _BONDED = 1e5, 1e13  # Pa/m: stiffnesses beyond which an interface changes no more
 
+LOGARITHMIC = "padded_thickness", "modulus", "bond", "force", "radius", "duration"
+
 Features = dict[str, Any]
 
 
 def feature(place: int, key: str) -> str:
     """The name of a feature of the layer at `place`, counted from zero."""
     return f"layer{place + 1}.{key}"
+
+
+def is_absent(padded_thickness: Any) -> Any:
+    """Whether a layer of this `padded_thickness` (m) is not there."""
+    return padded_thickness < PAD + _THINNEST
 
 
 def features_of(layers: Sequence[Layer]) -> Features:
@@ -42,7 +49,7 @@ def features_of(layers: Sequence[Layer]) -> Features:
     for place, layer in enumerate(layers):
         stress = SUBGRADE_STRESS if place == len(layers) - 1 else BASE_STRESS
         own, absent = _layer_features(layer, stress), _layer_features(ABSENT, stress)
-        missing = own["padded_thickness"] < PAD + _THINNEST
+        missing = is_absent(own["padded_thickness"])
         if np.any(missing):
             own = {key: np.where(missing, absent[key], own[key]) for key in own}
         found |= {feature(place, key): value for key, value in own.items()}
@@ -57,14 +64,14 @@ def layers_of(features: Mapping[str, float], count: int) -> dict[int, Layer]:
         def value(key: str, place: int = place) -> float:
             return features[feature(place, key)]
 
-        if (thickness := value("padded_thickness") - PAD) < _THINNEST:
+        if is_absent(value("padded_thickness")):
             continue
         stress = SUBGRADE_STRESS if place == count - 1 else BASE_STRESS
         law = StressLaw.through(value("modulus"), value("k2"), value("k3"), *stress)
         layers[place] = Layer(
             value("modulus"),
             value("poisson"),
-            thickness=thickness,
+            thickness=value("padded_thickness") - PAD,
             density=value("density"),
             damping=value("damping"),
             rheology=ConstantPhase(value("phase")) if value("phase") else None,

@@ -27,7 +27,9 @@ def ordinary_roads(count: int, seed: int) -> pd.DataFrame:
     random = np.random.default_rng(seed)
     draw = _Draws(random, count)
     blank = Layer(0.0, 0.0, density=2350.0), ABSENT, ABSENT, Layer(0.0, 0.0)
-    roads = pd.DataFrame(features_of([each._replace(thickness=1.0) for each in blank]), range(count))
+    roads = pd.DataFrame(
+        features_of([each._replace(thickness=1.0) for each in blank]), range(count)
+    )
     layers = [_surfacing(draw), _base(draw, 0.92, 0.3), _base(draw, 0.42, 0.15), _subgrade(draw)]
     for place, layer in enumerate(layers):
         for key, values in layer.items():

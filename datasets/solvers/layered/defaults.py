@@ -93,6 +93,8 @@ def _completed(layer: Any, needed: set[str], defaults: Notices) -> Any:
     if isinstance(curve := layer.get("master_curve"), dict):
         layer["master_curve"] = MASTER_CURVE | curve
         _note_unstated(MASTER_CURVE, curve, f"{name}.master_curve", defaults)
+    if "ratio" in layer:
+        preset.pop("modulus", None)
     if _has_stress_law(layer):
         preset.pop("modulus", None)
         preset |= _NO_EXPONENTS | STRESS_LAWS.get(material, {})

@@ -1,9 +1,10 @@
 """The model file of a layered pavement."""
 
 from dataclasses import replace
+from itertools import zip_longest
 from typing import Annotated
 
-from pydantic import Field, PlainValidator, model_validator
+from pydantic import Field, PlainValidator, StrictBool, model_validator
 
 from ....fem.layers import MAX_LAYERS, StressLaw
 from ...errors import InputError
@@ -12,8 +13,8 @@ from ...model.grammar import (
     MAX_SENSORS,
     MODULUS,
     POISSON,
-    DeflectionNoise,
     Force,
+    GeophoneNoise,
     Modulus,
     Name,
     Table,
@@ -75,7 +76,9 @@ class LayerTable(Table):
     name: Name
     material: Annotated[str, one_of(*MATERIALS)] | None = None
     thickness: Annotated[Parameter, PlainValidator(THICKNESS.read)] | None = None
+    linear: StrictBool | None = None
     modulus: Modulus | None = None
+    ratio: Annotated[Parameter, _free("", 1e-3, 1e3, log=True)] | None = None
     k1: Annotated[Parameter, _free("", 10.0, 1e6, log=True)] | None = None
     k2: Annotated[Parameter, _free("", -1.0, 1.5)] | None = None
     k3: Annotated[Parameter, _free("", -10.0, 2.0)] | None = None
@@ -108,14 +111,18 @@ class LayerTable(Table):
             raise InputError("k1, k2 and k3 take the place of modulus. Keep one or the other.")
         if has_law and not self.k1:
             raise InputError('k1 is missing. Add it, or material = "granular" or "subgrade".')
-        if not (has_law or self.modulus):
+        if self.ratio and (has_law or self.modulus or self.prony or self.master_curve):
+            raise InputError("ratio takes the place of the layer's own stiffness. Keep one.")
+        if self.linear and has_law:
+            raise InputError("linear = true does not go with k1, k2 or k3. Keep one or the other.")
+        if not (has_law or self.modulus or self.ratio):
             raise InputError("modulus is missing. Add it, or k1, or a material.")
         if self.bond and "interface" in self.model_fields_set:
             raise InputError("bond and interface each describe the face beneath it. Keep one.")
         return self
 
-    def stratum(self) -> Stratum:
-        """What is fixed about the layer."""
+    def stratum(self, beneath: Stratum | None, linear: bool) -> Stratum:
+        """What is fixed about the layer, over the one `beneath`, in a file that may be `linear`."""
         return Stratum(
             self.name,
             self.material,
@@ -124,11 +131,13 @@ class LayerTable(Table):
             master_curve=self.master_curve is not None,
             partly_bonded=self.bond is not None,
             stress_dependent=self.k1 is not None,
+            tied_to=beneath if self.ratio else None,
+            linear=linear if self.linear is None else self.linear,
         )
 
     def parameters(self, dynamic: bool, overburden: bool) -> list[Parameter]:
         """Its numbers. Damping counts only if `dynamic`, and density also for the `overburden`."""
-        keys = ["thickness", "modulus", *StressLaw._fields, "poisson", "bond"]
+        keys = ["thickness", "modulus", "ratio", *StressLaw._fields, "poisson", "bond"]
         if dynamic or overburden:
             keys.append("density")
         if dynamic:
@@ -159,7 +168,7 @@ class Sensors(Table):
     """`[sensors]`."""
 
     offsets: list[Annotated[float, fixed(OFFSET)]] = Field(default=[], max_length=MAX_SENSORS)
-    noise: DeflectionNoise = DeflectionNoise.model_construct()
+    noise: GeophoneNoise = GeophoneNoise.model_construct()
     delay: Annotated[Parameter, PlainValidator(DELAY.read)] | None = None
 
     @model_validator(mode="after")
@@ -172,6 +181,7 @@ class LayeredFile(Table):
     """The whole file."""
 
     solver: Annotated[str, one_of("dynamic", "static")] = "dynamic"
+    linear: StrictBool = False
     bottom: Annotated[str, one_of("halfspace", "rigid")] | None = None
     load: Load = Load.model_construct()
     sensors: Sensors = Sensors.model_construct()
@@ -207,6 +217,16 @@ class LayeredFile(Table):
         return self
 
     @model_validator(mode="after")
+    def _ties_hold(self) -> "LayeredFile":
+        for layer, beneath in zip_longest(self.layers, self.layers[1:]):
+            if layer.ratio and (not beneath or beneath.k1 or beneath.prony or beneath.master_curve):
+                raise InputError(
+                    f"{layer.name}.ratio is its modulus over that of the layer beneath, and no "
+                    "layer with a plain modulus lies there. Give it a modulus instead."
+                )
+        return self
+
+    @model_validator(mode="after")
     def _points_placed(self) -> "LayeredFile":
         if self.wheels and not self.points:
             raise InputError("wheels act only on points. Add [[points]], or remove the wheels.")
@@ -235,13 +255,16 @@ class LayeredFile(Table):
             parameters.append(self.load.duration or DURATION.read(DEFAULT_DURATION))
         if self.sensors.delay:
             parameters.append(self.sensors.delay)
-        strata = tuple(layer.stratum() for layer in self.layers)
+        strata: tuple[Stratum, ...] = ()
+        for layer in reversed(self.layers):
+            strata = (layer.stratum(strata[0] if strata else None, self.linear), *strata)
         model = Model(
             parameters=tuple(parameters),
             sensors=(),
             solver=LayeredSolver(self.solver, dynamic),
             pavement=Pavement(strata, self.bottom, rigid_plate=self.load.plate == "rigid"),
             geophone_noise=(self.sensors.noise.relative, self.sensors.noise.absolute),
+            calibration=(self.sensors.noise.gain, self.sensors.noise.load_cell),
             design=self.design,
         )
         require_distinct([point.name for point in self.points], "points")

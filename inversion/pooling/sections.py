@@ -29,7 +29,7 @@ def uniform_sections(survey: Survey, sensors: Sequence[Sensor], limits: Sectioni
     changes clearly, and then where the nearest or the farthest sensor's deflection per unit load
     does. The drops of one station stay together.
     """
-    station, passes = _stations_in_order(survey)
+    station, passes = stations_in_order(survey)
     cuts = {0, len(passes), *(1 + np.flatnonzero(np.diff(passes)))}
     for recorded in survey.recorded.values():
         if recorded.parameter.key == "thickness":
@@ -44,7 +44,7 @@ def cumulative_differences(values: np.ndarray) -> np.ndarray:
     return np.cumsum(values - values.mean(axis=0), axis=0)
 
 
-def _stations_in_order(survey: Survey) -> tuple[np.ndarray, np.ndarray]:
+def stations_in_order(survey: Survey) -> tuple[np.ndarray, np.ndarray]:
     """Each row's station, numbered along one pass after another, and each station's pass."""
     passes, station, chainage = survey.passes, survey.stations, np.zeros(len(survey))
     if survey.places.chainage is not None:

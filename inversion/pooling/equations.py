@@ -1,0 +1,140 @@
+"""The Gaussian posterior of a stretch, once its readings are taken as linear in the coordinates.
+
+A station's readings are  y = A·z + J·u + ε,  where z is what the stretch shares (the coordinates'
+means, then the sensors' errors), u is the station's own departure, and ε its noise and misfit.
+With u and ε summed into one covariance, stations are independent given z. So the cost is linear
+in their number.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from ...datasets.model.cases import Cases
+from ...datasets.model.model import Forward
+from .errors import GAIN_TREND, Scatter, UsualErrors, misfit_patterns, shared_effects
+from .levels import Basins
+from .priors import Coordinates, Prior
+
+_STEP = 1e-3  # of a coordinate's longest step, for finite differences
+# Misfit that differs between stations is taken to have at least this much in common too.
+_COMMON_MISFIT = 0.5
+
+
+@dataclass(frozen=True)
+class Physics:
+    """From `coordinates` to readings, by a `forward` map of the parameters called `names`."""
+
+    forward: Forward
+    names: tuple[str, ...]
+    coordinates: Coordinates
+    usual: UsualErrors
+
+    def residuals(self, basins: Basins, at: np.ndarray) -> np.ndarray:
+        """Measured less computed as (..., station, reading), `at` (..., station, coordinate)."""
+        cases = self.coordinates.cases_at(Cases(self.names, basins.stated), at[..., None, :])
+        # Only levels that were measured are worth solving.
+        wanted = np.broadcast_to(basins.present.any(axis=-1), cases.shape)
+        computed = np.zeros((*cases.shape, basins.target.shape[-1]))
+        computed[wanted] = self.forward(cases.take(wanted))
+        left = (basins.target - np.arcsinh(computed / basins.knee)) * basins.present
+        return np.nan_to_num(left).reshape(*at.shape[:-1], -1)
+
+    def linearised(self, basins: Basins, at: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The `residuals`, and the readings' derivatives as (..., station, reading, coordinate)."""
+        steps = _STEP * self.coordinates.longest_step
+        trials = np.vstack([0 * steps, np.diag(steps)])
+        residuals = self.residuals(basins, at + np.expand_dims(trials, tuple(range(1, at.ndim))))
+        return residuals[0], np.moveaxis(residuals[0] - residuals[1:], 0, -1) / steps
+
+
+class Answer(NamedTuple):
+    """The most probable `shared` and `local` values, and the misfit's `pull` on each reading."""
+
+    shared: np.ndarray
+    local: np.ndarray
+    pull: np.ndarray
+
+    @property
+    def coordinates(self) -> np.ndarray:
+        """Each station's, as (..., stretch, station, coordinate)."""
+        return self.shared[..., None, : self.local.shape[-1]] + self.local
+
+
+class Equations:
+    """The equations of each stretch, linearised `at` (stretch, station, coordinate).
+
+    Arrays run over (stretch, station, ...), but those of the shared values over (stretch, ...).
+    """
+
+    def __init__(
+        self, physics: Physics, basins: Basins, prior: Prior, scatter: Scatter, at: np.ndarray
+    ) -> None:
+        stretches, stations, levels, sensors = basins.target.shape
+        self.at, self.present = at, basins.present.reshape(stretches, stations, -1)
+        self.residuals, self.jacobian = physics.linearised(basins, at)
+        errors = shared_effects(basins.heaviness, sensors) * self.present[..., None]
+        self.design = np.concatenate([self.jacobian, errors], axis=-1)
+
+        free_to_stray = np.where(physics.coordinates.stiffness, scatter.typical[..., None], 1)
+        self.local_variance = scatter.local[:, None] / free_to_stray
+        self.noise = scatter.repeat[:, None, None] * basins.noise.reshape(self.present.shape)
+        self.patterns = misfit_patterns(levels, sensors)
+        self.misfit_variance = scatter.misfit[:, None] / scatter.sound[..., None]
+        both = self.present[..., None] * self.present[..., None, :]
+        covariance = np.tensordot(self.misfit_variance, self.patterns, 1) * both
+        covariance += (self.jacobian * self.local_variance[..., None, :]) @ self.jacobian.mT
+        np.einsum("...ii->...i", covariance)[...] += np.where(self.present, self.noise, 1)
+        self.log_determinant = np.linalg.slogdet(covariance)[1].sum(axis=1)
+        self.precision = np.linalg.inv(covariance) * both
+
+        gain = np.maximum(scatter.gain, _COMMON_MISFIT * scatter.misfit[:, 0])[:, None]
+        trend = GAIN_TREND**2 * np.maximum(gain / physics.usual.gain, 1).repeat(sensors, axis=1)
+        load_cell = np.full((stretches, 1), physics.usual.load_cell)
+        self.prior_variance = np.hstack(
+            [prior.shared**2, gain / scatter.calibrated, trend, load_cell]
+        )
+        self.prior_mean = np.pad(prior.mean, ((0, 0), (0, errors.shape[-1])))
+        self.weighted = self.precision @ self.design
+        # In units of the prior, so that a value that is pinned does no harm.
+        scale = np.sqrt(self.prior_variance)
+        scale = scale[:, :, None] * scale[:, None]
+        information = _stacked(self.design).mT @ _stacked(self.weighted)
+        self.gained = np.eye(scale.shape[1]) + information * scale
+        self.shared_covariance = np.linalg.inv(self.gained) * scale
+
+    def response(self, readings: np.ndarray) -> Answer:
+        """What (..., stretch, station, reading) `readings` imply, for a prior mean of zero."""
+        told = np.einsum("gsrz,...gsr->...gz", self.weighted, readings, optimize=True)
+        shared = _times(self.shared_covariance, told)
+        left = readings - np.einsum("gsrz,...gz->...gsr", self.design, shared, optimize=True)
+        pull = _times(self.precision, left)
+        return Answer(shared, self.local_variance * _times(self.jacobian.mT, pull), pull)
+
+    @cached_property
+    def unexpected(self) -> np.ndarray:
+        """The readings, less what the prior mean would give."""
+        from_mean = self.at - self.prior_mean[:, None, : self.at.shape[-1]]
+        return self.residuals + _times(self.jacobian, from_mean)
+
+    @cached_property
+    def answer(self) -> Answer:
+        """The most probable values."""
+        change = self.response(self.unexpected)
+        return change._replace(shared=self.prior_mean + change.shared)
+
+    @property
+    def log_evidence(self) -> np.ndarray:
+        """The logarithm of the readings' probability, by Laplace's method, less a constant."""
+        misfit = (self.unexpected * self.answer.pull).sum(axis=(1, 2))
+        return -0.5 * (misfit + self.log_determinant + np.linalg.slogdet(self.gained)[1])
+
+
+def _stacked(by_station: np.ndarray) -> np.ndarray:
+    return by_station.reshape(len(by_station), -1, by_station.shape[-1])
+
+
+def _times(matrices: np.ndarray, vectors: np.ndarray) -> np.ndarray:
+    return (matrices @ vectors[..., None])[..., 0]

@@ -1,0 +1,83 @@
+"""Why a computed basin differs from a measured one, and how much each cause is allowed.
+
+Every size here is only a first belief. The readings of a stretch revise it, so that misfit which
+remains widens the intervals.
+"""
+
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+
+from ...datasets.model.model import Model
+from ...datasets.model.quantities import FORCE
+
+# Shares of a reading. Each sensor is seated once at a station, and there the pavement also departs
+# from flat layers. What is left differs from level to level, and from drop to drop in the load.
+_SEATING, _LEVEL, _LOAD = 0.006, 0.002, 0.002
+# How far a sensor's shared error may change when the load grows by a factor of e.
+GAIN_TREND = 0.003
+
+
+class Scatter(NamedTuple):
+    """The variances of a stretch, each with a leading axis over the stretches that are fitted.
+
+    Attributes
+    ----------
+    local
+        Of each coordinate between stations, as (stretch, coordinate).
+    repeat
+        Of one drop, as a factor on the model's noise.
+    misfit
+        Of seating, of a level and of the load, as (stretch, 3).
+    gain
+        Of a sensor's error that the whole stretch shares.
+    typical, sound, calibrated
+        Weights that divide those variances, and so give their errors long tails: for the stiffness
+        of a station, for its misfit, and for the gain of a sensor.
+    """
+
+    local: np.ndarray
+    repeat: np.ndarray
+    misfit: np.ndarray
+    gain: np.ndarray
+    typical: np.ndarray
+    sound: np.ndarray
+    calibrated: np.ndarray
+
+
+class UsualErrors(NamedTuple):
+    """The variances that are believed at first: `misfit` and `gain` as in `Scatter`, and that of
+    the `load_cell`, which all readings share.
+    """
+
+    misfit: np.ndarray
+    gain: float
+    load_cell: float
+
+    @staticmethod
+    def of(model: Model, readings: np.ndarray) -> "UsualErrors":
+        """Those of `model`, with its solver's own error at these typical `readings`."""
+        error = model.solver.error(model, readings)
+        solver = 0.0 if error is None else float(np.nanmedian(error / abs(readings)))
+        misfit = np.square([_SEATING, _LEVEL, max(_LOAD, model[FORCE.name].cov)])
+        calibration = np.square(model.calibration).clip(min=1e-10)
+        return UsualErrors(misfit, calibration[0] + solver**2, calibration[1])
+
+
+@cache
+def misfit_patterns(levels: int, sensors: int) -> np.ndarray:
+    """Which of a station's readings share each kind of misfit, as (kind, reading, reading)."""
+    all_levels, all_sensors = np.ones((levels, levels)), np.ones((sensors, sensors))
+    seating, load = np.kron(all_levels, np.eye(sensors)), np.kron(np.eye(levels), all_sensors)
+    return np.array([seating, np.eye(levels * sensors), load])
+
+
+def shared_effects(heaviness: np.ndarray, sensors: int) -> np.ndarray:
+    """(..., reading, error): the effect of each sensor's gain, of its trend, and of the load cell.
+
+    `heaviness` is (..., level, 1).
+    """
+    each = np.broadcast_to(np.eye(sensors), (*heaviness.shape[:-1], sensors, sensors))
+    effects = np.concatenate([each, each * heaviness[..., None], np.ones_like(each[..., :1])], -1)
+    return effects.reshape(*heaviness.shape[:-2], -1, effects.shape[-1])

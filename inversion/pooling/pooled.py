@@ -1,0 +1,171 @@
+"""A survey fitted stretch by stretch, and the answers that each stretch then has."""
+
+import math
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from ...datasets.model.cases import Cases
+from ...datasets.model.parameters import Parameter
+from ..posterior import ENDS, Derived, Marginal, Stretch, is_loose
+from ..problem import Problem
+from ..thresholds import FitLimits, Ground
+from .draws import draw
+from .equations import Physics
+from .errors import UsualErrors
+from .hypotheses import hypotheses_for, leaves_bottom_open, on_rock, with_unknown_pulse
+from .levels import Levels, average_repeats
+from .priors import Coordinates
+from .search import Mode, find_modes
+
+# Intervals rest on this many samples, but on fewer once they would be over this many in all.
+_MOST_SAMPLES, _FEWEST_SAMPLES, _ALL_SAMPLES = 400, 64, 2_000_000
+_BATCH = 600  # load levels that are searched side by side
+_NEAR_BOUND = 0.015  # of a range
+
+
+@dataclass(frozen=True, kw_only=True)
+class PooledFits(Stretch):
+    """Beside what any `Stretch` has: its `levels`, `physics`, `modes` and samples.
+
+    `draws` are (sample, station, coordinate), and `errors` are (sample, shared error). `sensors`
+    are the places of those that it has, among the survey's.
+    """
+
+    levels: Levels
+    physics: Physics
+    modes: Sequence[Mode]
+    draws: np.ndarray
+    errors: np.ndarray
+    sensors: np.ndarray
+
+    def by_station(self) -> Cases:
+        """Its own samples, as (sample, station) at each station's first level."""
+        stated = self.levels.cases(self.model).take((slice(None), 0))
+        return self.physics.coordinates.cases_at(stated, self.draws)
+
+    def marginal(self, unknown: Parameter, limits: FitLimits) -> Marginal:
+        shares = unknown.to_share(self.physics.coordinates.values(unknown.name, self.draws))
+        ends, sd = np.quantile(shares, ENDS, axis=0)[:, self.levels.station], shares.std(axis=0)
+        # What has a prior is not expected to be determined by the readings alone.
+        judged = unknown.prior_share() is None
+        return Marginal(
+            unknown,
+            *unknown.from_share(ends),
+            loose=judged & is_loose(unknown, sd, limits)[self.levels.station],
+            on_bound=judged & (abs(ends[0] - 0.5) > 0.5 - _NEAR_BOUND),
+        )
+
+    def derive(self, function: Derived, by_load: bool) -> np.ndarray:
+        station, level = self.levels.station, self.levels.level
+        kind = station * self.levels.shape[1] + level * by_load
+        _, first, copy = np.unique(kind, return_index=True, return_inverse=True)
+        stated = self.levels.cases(self.model).take((station[first], level[first]))
+        cases = self.physics.coordinates.cases_at(stated, self.draws[:, station[first]])
+        values = function(self.model, cases, self.rows[first])
+        return np.moveaxis(np.quantile(values, ENDS, axis=0), 0, -1)[copy]
+
+    def sample(self, count: int, random: np.random.Generator) -> Cases:
+        draws, _ = draw(self.physics, self.levels.basins, self.modes, count, random)
+        return self.physics.coordinates.cases_at(self.cases, draws[:, self.levels.station])
+
+
+def pool(
+    problem: Problem,
+    ground: Ground,
+    progress: Callable[[float], None] | None = None,
+    most_samples: int = _MOST_SAMPLES,
+) -> list[PooledFits]:
+    """Fit each of the stretches of `problem`, in which a fit is a station.
+
+    Parameters
+    ----------
+    ground
+        What is believed at first.
+    progress
+        Is called with the share of the work that is done.
+    most_samples
+        The samples that each stretch keeps, unless the survey is very long.
+    """
+    assert problem.stretches is not None
+    posed, found = np.flatnonzero(problem.posed), []
+    stations = len(np.unique(problem.fits[posed]))
+    samples = min(max(_ALL_SAMPLES // max(stations, 1), _FEWEST_SAMPLES), most_samples)
+    # Machines differ in their sensors, and in whether they record the pulse.
+    by_machine: dict[tuple[bool, ...], list[np.ndarray]] = {}
+    for _, rows in pd.Series(posed).groupby(problem.stretches[posed]):
+        working = np.isfinite(problem.measured[rows]).any(axis=0)
+        machine = problem.guesses_pulse(rows.to_numpy()), *working.tolist()
+        by_machine.setdefault(machine, []).append(rows.to_numpy())
+    for (guessed, *working), stretches in by_machine.items():
+        for stretch in _pool_alike(problem, stretches, guessed, working, ground, samples):
+            found.append(stretch)
+            if progress:
+                progress(sum(len(each.rows) for each in found) / len(posed))
+    return found
+
+
+def _pool_alike(
+    problem: Problem,
+    stretches: list[np.ndarray],
+    guessed_pulse: bool,
+    working: list[bool],
+    ground: Ground,
+    samples: int,
+) -> Iterator[PooledFits]:
+    whole, soil = problem.model, None
+    if leaves_bottom_open(whole):
+        whole = on_rock(whole)
+        soil = whole.unknowns[-1].name
+    if guessed_pulse:
+        whole = with_unknown_pulse(whole, ground)
+    sensors = np.flatnonzero(working)
+    model = replace(whole, sensors=tuple(whole.sensors[place] for place in sensors))
+    cases, measured = model.adopt(problem.cases), problem.measured[:, sensors]
+    problem = replace(problem, model=model, cases=cases, measured=measured)
+    usual = UsualErrors.of(model, np.ones(len(sensors)))
+    physics = Physics(model.forward(), model.names, Coordinates.of(model), usual)
+    hypotheses = hypotheses_for(model, physics.coordinates, soil, ground)
+    levels = [average_repeats(problem, rows, _stations(problem, rows)) for rows in stretches]
+    for batch in _batches(levels):
+        for own, modes in zip(batch, find_modes(physics, batch, hypotheses), strict=True):
+            draws, errors = draw(physics, own.basins, modes, samples, np.random.default_rng(0))
+            stated, best = cases.take(own.rows), modes[0]
+            middle = physics.coordinates.cases_at(stated, np.median(draws, axis=0)[own.station])
+            yield PooledFits(
+                model=whole,
+                rows=own.rows,
+                cases=stated.with_values({p.name: middle[p.name] for p in model.unknowns}),
+                computed=whole.forward()(
+                    physics.coordinates.cases_at(stated, best.at[own.station])
+                ),
+                chance=np.ones(len(own.rows)),
+                converged=best.converged[own.station],
+                levels=own,
+                physics=physics,
+                modes=modes,
+                draws=draws.astype(np.float32),
+                errors=errors,
+                sensors=sensors,
+            )
+
+
+def _stations(problem: Problem, rows: np.ndarray) -> np.ndarray:
+    """Each row's station, numbered by its readings, so that the order of a file plays no part."""
+    size = pd.Series(np.nansum(problem.measured[rows], axis=1)).groupby(problem.fits[rows])
+    keys = np.column_stack([size.transform("max"), size.transform("min"), problem.fits[rows]])
+    return np.unique(keys, axis=0, return_inverse=True)[1]
+
+
+def _batches(stretches: list[Levels]) -> Iterator[list[Levels]]:
+    """Stretches of much the same shape, so that little is lost to padding."""
+    batch: list[Levels] = []
+    for each in sorted(stretches, key=lambda levels: levels.shape[::-1]):
+        unlike = batch and each.shape[1] != batch[0].shape[1]
+        if batch and (unlike or (len(batch) + 1) * math.prod(each.shape) > _BATCH):
+            yield batch
+            batch = []
+        batch.append(each)
+    yield batch

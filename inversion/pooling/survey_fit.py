@@ -1,0 +1,75 @@
+"""From a screened survey to its posterior, by the kind of fit that its model calls for."""
+
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+import pandas as pd
+
+from ...datasets.errors import InputError
+from ...datasets.model.notices import Notices
+from ...datasets.model.survey import Survey
+from ...datasets.synthetic.generation import Progress
+from ...surrogate.network.inverse import Network
+from ..fitting.methods import by_network, starting_shares
+from ..posterior import Posterior
+from ..problem import Problem
+from ..thresholds import Thresholds
+from .classical import fit_drops, with_calibration
+from .common import Common, in_common
+from .physics import with_network
+from .pooled import pool
+from .stretches import cut_stretches
+
+MAX_STATIONS = 300_000
+# A classical stretch is learnt from a sample, so it can be longer: at least this share of its
+# pass, between these numbers of stations.
+_SHARE_OF_PASS, _CLASSICAL_STATIONS = 1 / 8, (60, 1000)
+_LONGEST = 3  # times the least length of a stretch
+
+
+def fit_stations(
+    problem: Problem,
+    survey: Survey,
+    section: np.ndarray,
+    thresholds: Thresholds,
+    progress: Progress | None,
+) -> tuple[Posterior, list[Common]]:
+    """The pooled posterior of a `problem` that has its real physics, and a fit for each station."""
+    if (stations := len(np.unique(problem.fits))) > MAX_STATIONS:
+        raise InputError(
+            f"{survey.source} has {stations:,} stations. Give at most {MAX_STATIONS:,} at a time, "
+            "or put linear = true at the top of the model file."
+        )
+    least = thresholds.ground.least_stations
+    stretches = cut_stretches(survey, section, problem.fits, least, _LONGEST)
+    problem = with_network(replace(problem, stretches=stretches), thresholds, progress)
+    report = progress and partial(progress, "Fitting")
+    fits = pool(problem, thresholds.ground, report)
+    posterior = Posterior(problem, tuple(fits), thresholds.fit, pooled=True)
+    return posterior, [in_common(each, problem.model) for each in fits]
+
+
+def fit_separately(
+    problem: Problem,
+    survey: Survey,
+    section: np.ndarray | None,
+    method: str,
+    network: Network | None,
+    notices: Notices,
+    thresholds: Thresholds,
+    progress: Progress | None,
+) -> tuple[Posterior, list[Common]]:
+    """The posterior of fits that each have their own unknowns. Only a road has a `section`."""
+    if section is not None:
+        stations = pd.Series(survey.stations).groupby(survey.passes).transform("nunique")
+        least = (_SHARE_OF_PASS * stations).clip(*_CLASSICAL_STATIONS).to_numpy(int)
+        stretches = cut_stretches(survey, section, problem.fits, least, _LONGEST)
+        problem = replace(problem, stretches=stretches)
+    if method == "network" and problem.posed.any():
+        fits, common = [by_network(with_calibration(problem), network, notices, progress)], []
+    else:
+        guesses = starting_shares(problem, method, network, notices, progress)
+        report = progress and partial(progress, "Fitting")
+        fits, common = fit_drops(problem, guesses, thresholds.ground, report)
+    return Posterior(problem, tuple(fits), thresholds.fit), common

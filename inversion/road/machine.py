@@ -1,0 +1,62 @@
+"""What a survey shows of the machine that made it: its pulse, and any sensor that reads amiss."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from ...datasets.errors import option
+from ...datasets.model.model import Model
+from ...datasets.model.notices import DEFAULT, Code, Notices, Severity
+from ...datasets.model.quantities import DURATION
+from ..checks.binding import ORIGIN
+from ..pooling.common import Common
+from ..thresholds import Diagnosis
+
+CHECK_OFFSET = Code("check the offset", Severity.CAUTION)
+_APART = 2.5  # a suspect's error is this many times that of all but one of the other sensors
+
+
+def review_machine(
+    model: Model, common: Sequence[Common], notices: Notices, limits: Diagnosis
+) -> None:
+    """Add to `notices` what the stretches have in `common` about the machine."""
+    if pulses := [found.pulse for found in common if found.pulse is not None]:
+        usual, low, high = (f"{1e3 * each:.0f}" for each in np.median(pulses, axis=0))
+        stated = notices.of(DEFAULT, ORIGIN, subject=DURATION.name)
+        if stated.of(DEFAULT):
+            notices[:] = [each for each in notices if each not in stated]
+        notices.add(
+            ORIGIN,
+            f"{DURATION.name} is not stated, and was fitted: about {usual} ms ({low} to {high}).",
+            subject=DURATION.name,
+        )
+    suspects: dict[int, list[tuple[float, np.ndarray]]] = {}
+    for found in common:
+        if found.gains is not None and (place := _suspect(found.gains, limits)) is not None:
+            suspects.setdefault(place, []).append((found.gains[place], found.rows))
+    for place, findings in suspects.items():
+        gains, rows = zip(*findings, strict=True)
+        _announce(model, place, float(np.median(gains)), np.concatenate(rows), notices)
+
+
+def _suspect(gains: np.ndarray, limits: Diagnosis) -> int | None:
+    """The place of the one sensor that stands apart from the rest, if any."""
+    sizes = np.nan_to_num(abs(gains))
+    *_, third, _, first = np.sort(np.pad(sizes, (2, 0)))
+    return int(sizes.argmax()) if first > max(limits.least_gain, _APART * third) else None
+
+
+def _announce(model: Model, place: int, gain: float, rows: np.ndarray, notices: Notices) -> None:
+    sensor = model.sensors[place]
+    more, nearer = ("more", "nearer") if gain > 0 else ("less", "farther")
+    cause = f", as if it were {nearer} than its stated offset. Check its offset and calibration"
+    mend = f"give {option('offsets')}, or "
+    if sensor.offset == 0:  # it cannot be misplaced
+        cause, mend = ". Check its calibration, the plate's seating and the top layer", "give "
+    notices.add(
+        CHECK_OFFSET,
+        f"In {len(rows):,} drops, {sensor.column} reads {100 * abs(gain):.0f}% {more} than the other "
+        f"sensors imply{cause}. To mend or drop it, {mend}{option('ignore', [sensor.column])}.",
+        subject=sensor.column,
+        rows=rows,
+    )

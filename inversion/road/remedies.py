@@ -1,0 +1,112 @@
+"""What would fit a stretch that does not: other structures are tried on a sample of its stations."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from ...datasets.errors import option
+from ...datasets.model.grammar import MODULUS, named
+from ...datasets.model.model import Model
+from ...datasets.model.notices import Code, Notices, Severity
+from ...datasets.model.structure import Stratum
+from ...datasets.solvers.layered.defaults import MATERIALS
+from ..fitting.quality import Quality, misfits
+from ..pooling.pooled import pool
+from ..posterior import Posterior
+from ..problem import Problem
+from ..thresholds import Thresholds
+from .machine import CHECK_OFFSET
+
+DOES_NOT_FIT = Code("does not fit", Severity.CAUTION)
+
+_STRETCHES, _STATIONS, _SAMPLES = 3, 12, 16  # that are tried
+_STRAINED = 0.25  # a stretch is in trouble if this share of its rows fails, or is on a bound
+_THICKNESS_RANGE = 0.5, 2.2  # factors on the stated one
+
+
+def suggest_remedies(
+    posterior: Posterior, quality: Quality, notices: Notices, thresholds: Thresholds
+) -> None:
+    """Say in `notices` how many stretches of a pooled `posterior` do not fit, and what would."""
+    problem = posterior.problem
+    on_bound = np.any([each.on_bound for each in posterior.marginals.values()], axis=0)
+    trouble = quality.failed | on_bound
+    poor = [each.rows for each in posterior.stretches if trouble[each.rows].mean() > _STRAINED]
+    if not poor:
+        return
+    rows = np.concatenate(poor)
+    sample = _sampled(problem, sorted(poor, key=len)[-_STRETCHES:], quality.rms)
+    before = float(np.median(quality.rms[sample.posed]))
+    tried = {words: _misfit(other, thresholds) for words, other in _alternatives(sample, notices)}
+    words = (
+        f"{len(rows):,} drops lie in stretches that these layers do not fit well, and "
+        f"{trouble[rows].sum():,} of them misfit or are on a bound. "
+    )
+    tried = {change: misfit for change, misfit in tried.items() if np.isfinite(misfit)}
+    best = min(tried, key=tried.__getitem__, default=None)
+    if best and tried[best] < thresholds.diagnosis.improvement * before:
+        words += (
+            f"On a sample, the median misfit falls from {100 * before:.1f}% to "
+            f"{100 * tried[best]:.1f}% with {best}."
+        )
+    else:
+        words += f"Little is gained with {', or with '.join(tried)}. " if tried else ""
+        words += (
+            "Look for cracks, joints, a layer that the model lacks, or a range that is too narrow."
+        )
+    notices.add(DOES_NOT_FIT, words, rows=rows)
+
+
+def _sampled(problem: Problem, stretches: list[np.ndarray], rms: np.ndarray) -> Problem:
+    """`problem` with only a few stations of these `stretches`, from the best fitted to the worst."""
+    chosen = []
+    for rows in stretches:
+        ranked = pd.Series(rms[rows]).groupby(problem.fits[rows]).mean().sort_values().index
+        chosen += list(ranked[np.linspace(0, len(ranked) - 1, _STATIONS).astype(int)])
+    return problem.without(~np.isin(problem.fits, chosen))
+
+
+def _misfit(problem: Problem, thresholds: Thresholds) -> float:
+    """The median RMS misfit of the posed rows. Infinite if the solver does not reach that far."""
+    fits = pool(problem, thresholds.ground, most_samples=_SAMPLES)
+    unknown = [each.model.outside(each.cases).mask(len(each.rows)) for each in fits]
+    rms = [misfits(problem.model, problem.measured[each.rows], each.computed) for each in fits]
+    return np.inf if np.hstack(unknown).mean() > 0.5 else float(np.median(np.hstack(rms)))
+
+
+def _alternatives(problem: Problem, notices: Notices) -> Iterator[tuple[str, Problem]]:
+    """Each change that is worth trying, in words, with the problem that it makes."""
+    model, pavement = problem.model, problem.model.pavement
+    assert pavement is not None
+
+    def under(other: Model) -> Problem:
+        return replace(problem, model=other, cases=other.adopt(problem.cases))
+
+    for stratum in pavement.strata[:-1]:
+        if stratum.material == "granular" and not any(each.tied_to for each in pavement.strata):
+            yield f'material = "cemented" for {stratum.name}', under(_cemented(model, stratum))
+    top = model[pavement.strata[0].parameter("thickness")]
+    if len(pavement.strata) > 1 and not top.unknown:
+        bounds = np.median(problem.cases[top.name][problem.posed]) * np.array(_THICKNESS_RANGE)
+        free = model.changed(top.name, value=None, bounds=tuple(bounds.tolist()))
+        yield f"a min and a max for {top.name}", under(free)
+    if pavement.bottom == "halfspace":
+        unstated = replace(model, pavement=replace(pavement, bottom=None))
+        yield "no `bottom`, which allows for rock", under(unstated)
+    for suspect in notices.of(CHECK_OFFSET):
+        is_suspect = np.array([sensor.column == suspect.subject for sensor in model.sensors])
+        measured = np.where(is_suspect, np.nan, problem.measured)
+        yield option("ignore", [suspect.subject]), replace(problem, measured=measured)
+
+
+def _cemented(model: Model, stratum: Stratum) -> Model:
+    """`model`, with a cemented layer's presets in place of `stratum`."""
+    assert model.pavement is not None
+    preset, bound = MATERIALS["cemented"], Stratum(stratum.name, "cemented")
+    modulus = named(MODULUS.read(preset["modulus"]), stratum.name, "modulus")
+    dropped = stratum.stiffness, stratum.parameter("k2"), stratum.parameter("k3")
+    strata = tuple(bound if each == stratum else each for each in model.pavement.strata)
+    parameters = (*(each for each in model.parameters if each.name not in dropped), modulus)
+    return replace(model, pavement=replace(model.pavement, strata=strata), parameters=parameters)

@@ -1,0 +1,1 @@
+"""The default back-calculation, on synthetic roads whose truth is known."""
