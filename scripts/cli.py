@@ -14,7 +14,18 @@ from typing import Any
 
 import typer
 
-from .commands import backcalc, example, forecast, generate, read, simulate, study, train
+from .commands import (
+    backcalc,
+    example,
+    export,
+    forecast,
+    generate,
+    importing,
+    read,
+    simulate,
+    study,
+    train,
+)
 from .commands.spelling import as_flag
 from .commands.terminal import errors
 
@@ -34,8 +45,10 @@ for command in (
     generate.generate,
     train.train,
     train.evaluate,
+    export.export,
 ):
     app.command()(command)
+app.command("import")(importing.import_runs)
 app.add_typer(study.app, name="study")
 app.add_typer(forecast.app, name="forecast")
 

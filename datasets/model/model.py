@@ -31,6 +31,7 @@ class Solver(ABC):
     name: str
     dynamic: bool = False  # whether it follows the load through time
     failure: str = ""  # why a case's readings may all be NaN; empty if they never are
+    task_size: int | None = None  # the most cases in a cluster's task, if it is slow
     predicts: bool = True  # false where the readings come only from another program's runs
     extensible: bool = True  # whether it takes other sensors and layers than it was made for
 

@@ -20,6 +20,7 @@ from .transaction import change_together
 Writer = Callable[[Path], object]
 
 REPORT = "report.html"
+_NETWORKS = ("network", "forward network")  # which say themselves that pavinv wrote them
 _REPORT_MARK = b"<footer>Made by pavinv "  # in every report that has been released
 # What version 0.1, which kept no ledger, wrote beside a report.
 _UNRECORDED_RUN = (
@@ -55,7 +56,7 @@ class Destination:
             kind = stored_kind(path)
             if kind == "database":
                 raise InputError(f"{path} is a database, and would be lost. {_another_name()}")
-            if name not in ours and kind != "network":  # which says itself that pavinv wrote it
+            if name not in ours and kind not in _NETWORKS:
                 raise InputError(
                     f"{path} exists, and pavinv has no record of writing it. "
                     f"Move or delete it, or give {option('output')} another name."

@@ -16,8 +16,9 @@ from ..output.pages import Block
 from ..output.plots import Picture, picture, plain
 from ..synthetic.sampling import latin_hypercube, quantile
 from .plots import evenly, matrix, panels
-from .setting import require_samples, settle
+from .setting import STUDY_NOTE, require_samples, settle
 from .study import Study, ratio, unit_columns
+from .traces import AT_PEAKS, against_time, is_quiet, peak_places, reading_labels, reading_units
 
 TOGETHER = "all"
 _USUAL_SAMPLES = 2000
@@ -44,7 +45,9 @@ class Reliability(Study):
 
     def summary(self) -> pd.DataFrame:
         cov = self._cov()
-        together = self.table.tail(cov.shape[1]).filter(regex="^(reading|mean|sd|cov)")
+        together = (
+            self._at_peaks().tail(cov.shape[1]).filter(regex="^(reading|time_ms|mean|sd|cov)")
+        )
         largest = np.array(self.sources)[np.nan_to_num(cov[:-1]).argmax(axis=0)]
         return together.assign(largest_source=np.where(cov[-1] > 0, largest, ""))
 
@@ -52,19 +55,37 @@ class Reliability(Study):
         caption = "The coefficient of variation of each reading (%), by the source of its scatter."
         return {
             "Sources of scatter": [matrix(self._cov(), self.sources, self.model.sensors, caption)],
+            "Histories": [self._bands()] if self.model.times else [],
             "Distributions": [self._histograms()],
-            "Table": [self.table],
+            "Table": [self._at_peaks()],
         }
 
+    def _peaks(self) -> np.ndarray:
+        return peak_places(self.model, self.samples.mean(axis=0))
+
+    def _at_peaks(self) -> pd.DataFrame:
+        rows = np.arange(len(self.table)).reshape(len(self.sources), -1)
+        return self.table.iloc[rows[:, self._peaks()].ravel()]
+
+    def _bands(self) -> Picture:
+        ends = self.model.by_sensor(np.percentile(self.samples, [5, 50, 95], axis=0))
+
+        def draw(panel: Any, time: np.ndarray, place: int) -> None:
+            low, middle, high = self.model.sensors[place].unit.from_si(ends[:, place])
+            panel.plot(time, middle, label="median")
+            panel.fill_between(time, low, high, alpha=0.3, label="5th to 95th percentile")
+
+        return against_time(self.model, draw, "The traces, with everything scattering together.")
+
     def _cov(self) -> np.ndarray:
-        return self.table["cov_pct"].to_numpy().reshape(-1, len(self.model.sensors))
+        return self._at_peaks()["cov_pct"].to_numpy().reshape(-1, len(self.model.sensors))
 
     def _histograms(self) -> Picture:
         shown = evenly(len(self.model.sensors), 12)
         figure, axes = panels(len(shown), 3, 1.9)
         for panel, place in zip(axes, shown, strict=True):
             sensor = self.model.sensors[place]
-            values = sensor.unit.from_si(self.samples[:, place])
+            values = sensor.unit.from_si(self.samples[:, self._peaks()[place]])
             # In single precision, rounding error is not taken for scatter.
             panel.stairs(*np.histogram(values.astype(np.float32).astype(float), 30), fill=True)
             for end in np.percentile(values, [5, 95]):
@@ -79,6 +100,7 @@ def reliability(
     count: int | None = None,
     *,
     values: Mapping[str, Any] | None = None,
+    history: bool = False,
     seed: int = 0,
     client: Any = None,
 ) -> Reliability:
@@ -92,12 +114,14 @@ def reliability(
         Latin hypercube samples for each source: 2,000 unless given.
     values
         As for `sweep`. An unknown without one is taken at the middle of its range.
+    history
+        Study whole time histories, in place of peaks.
     seed
         Fixes the samples.
     client
         A Dask client, or a scheduler's address, to do the solving.
     """
-    setting, count = settle(model, values), _USUAL_SAMPLES if count is None else count
+    setting, count = settle(model, values, history), _USUAL_SAMPLES if count is None else count
     model = setting.model
     uncertain = [parameter for parameter in model.parameters if parameter.uncertain]
     if not uncertain:
@@ -120,14 +144,16 @@ def reliability(
     sd = np.nanstd(readings - np.nanmin(readings, axis=1, keepdims=True), axis=1, ddof=1)
     ends = np.nanpercentile(readings, list(_PERCENTILES.values()), axis=1)
     sources = [parameter.name for parameter in uncertain] + [TOGETHER]
-    units = [sensor.unit for sensor in model.sensors] * len(sources)
+    units = reading_units(model) * len(sources)
     columns = {
-        "source": np.repeat(sources, len(model.sensors)),
-        "reading": [sensor.column for sensor in model.sensors] * len(sources),
+        "source": np.repeat(sources, readings.shape[-1]),
+        **reading_labels(model, len(sources)),
         **unit_columns(units, mean=mean),
         **unit_columns(units, differences=True, sd=sd),
-        "cov_pct": 100 * ratio(sd, abs(mean)).ravel(),
+        "cov_pct": 100 * ratio(sd, abs(mean) * ~is_quiet(model, mean)).ravel(),
         **unit_columns(units, **dict(zip(_PERCENTILES, ends, strict=True))),
     }
+    if model.times:
+        notices.add(STUDY_NOTE, AT_PEAKS)
     together = readings[-1, np.isfinite(readings[-1]).all(axis=1)]
     return Reliability(model, pd.DataFrame(columns), notices, sources, together)

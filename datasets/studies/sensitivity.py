@@ -1,7 +1,7 @@
 """Which inputs drive each reading: Sobol indices over their ranges, and derivatives at a point."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -14,10 +14,12 @@ from ..model.notices import Notices
 from ..model.parameters import Parameter
 from ..model.units import Unit
 from ..output.pages import Block
+from ..output.plots import Picture, plain
 from ..synthetic.sampling import quantile
 from .plots import matrix
 from .setting import STUDY_NOTE, Setting, require_samples, settle
 from .study import Study, ratio, unit_columns
+from .traces import AT_PEAKS, against_time, is_quiet, peak_places, reading_labels, reading_units
 
 _USUAL_SAMPLES = 4096
 # Sobol points are not independent, so a bootstrap overstates their error. Whole sequences with
@@ -35,14 +37,16 @@ class Sensitivity(Study):
     `first_order` is the share of the reading's variance that the input causes alone, and `total`
     adds its interactions; each has a standard error, `_se`. `elasticity` is the reading's change,
     in percent, for 1% more of the input. An unknown that was fixed has derivatives only.
+    `peaks` are the places among the readings at which the summary takes each sensor.
     """
 
     title = "Sensitivity analysis"
 
     count: int
+    peaks: np.ndarray = field(repr=False)
 
     def headline(self) -> str:
-        error = self.table[["first_order_se", "total_se"]].max(axis=None)
+        error = self._at_peaks()[["first_order_se", "total_se"]].max(axis=None)
         if np.isnan(error):
             return "Nothing varies, so there are derivatives but no Sobol indices."
         return f"Sobol indices from {self.count:,} base samples, with errors up to {error:.2g}."
@@ -51,13 +55,15 @@ class Sensitivity(Study):
         """For each reading, the input with the largest total index, or else elasticity."""
         size = self._grid("total" if self.table["total"].notna().any() else "elasticity")
         leading = np.nan_to_num(abs(size), nan=-1).argmax(axis=0)
-        rows = self.table.iloc[leading * size.shape[1] + np.arange(size.shape[1])]
-        shown = rows[["reading", "parameter", "first_order", "total", "elasticity"]]
+        rows = self._at_peaks().iloc[leading * size.shape[1] + np.arange(size.shape[1])]
+        shown = rows.filter(
+            ["reading", "time_ms", "parameter", "first_order", "total", "elasticity"]
+        )
         return shown.rename(columns={"parameter": "leading_input"}).round(3)
 
     def findings(self) -> dict[str, list[Block]]:
         sensors = self.model.sensors
-        names = self.table["parameter"].to_numpy()[:: len(sensors)]
+        names = self._at_peaks()["parameter"].to_numpy()[:: len(sensors)]
         varied = np.isfinite(self._grid("total")[:, 0])
         captions = {
             "total": "Total indices: the share of each reading's variance that involves the input.",
@@ -68,15 +74,30 @@ class Sensitivity(Study):
             for column, caption in captions.items()
             if varied.any()
         ]
+        if self.model.times and varied.any():
+            indices.append(self._through_time(names, varied))
         caption = "Elasticities: each reading's change, in percent, for 1% more of the input."
         return {
             "Over the ranges": indices,
             "At one point": [matrix(self._grid("elasticity"), names.tolist(), sensors, caption, 1)],
-            "Table": [self.table],
+            "Table": [self._at_peaks()],
         }
 
+    def _at_peaks(self) -> pd.DataFrame:
+        rows = np.arange(len(self.table)).reshape(-1, len(self.model.sensors) * self.model.samples)
+        return self.table.iloc[rows[:, self.peaks].ravel()]
+
+    def _through_time(self, names: np.ndarray, varied: np.ndarray) -> Picture:
+        total = self.model.by_sensor(self.table["total"].to_numpy().reshape(len(names), -1))
+
+        def draw(panel: Any, time: np.ndarray, place: int) -> None:
+            panel.plot(time, total[varied, place].T, label=list(map(plain, names[varied])))
+            panel.set_ylim(0, 1.1)
+
+        return against_time(self.model, draw, "Total indices, instant by instant.")
+
     def _grid(self, column: str) -> np.ndarray:
-        return self.table[column].to_numpy().reshape(-1, len(self.model.sensors))
+        return self._at_peaks()[column].to_numpy().reshape(-1, len(self.model.sensors))
 
 
 def sensitivity(
@@ -84,6 +105,7 @@ def sensitivity(
     count: int | None = None,
     *,
     values: Mapping[str, Any] | None = None,
+    history: bool = False,
     seed: int = 0,
     client: Any = None,
 ) -> Sensitivity:
@@ -100,12 +122,14 @@ def sensitivity(
         one more for each input.
     values
         As for `sweep`. For derivatives, an unknown without one is at the middle of its range.
+    history
+        Study whole time histories, in place of peaks.
     seed
         Fixes the samples.
     client
         A Dask client, or a scheduler's address, to do the solving.
     """
-    setting, asked = settle(model, values), _USUAL_SAMPLES if count is None else count
+    setting, asked = settle(model, values, history), _USUAL_SAMPLES if count is None else count
     model, inputs = setting.model, setting.ranged.varying()
     if not inputs:
         raise InputError(
@@ -116,28 +140,34 @@ def sensitivity(
     count, varied = 1 << (int(asked) - 1).bit_length(), model.varying()
     setting.require_room(count * (len(varied) + 2))
 
-    sensors, notices = model.sensors, setting.middles("For the derivatives only. ")
+    notices = setting.middles("For the derivatives only. ")
     readings, slopes = _derivatives(setting, inputs, notices)
-    indices = np.full((4, len(inputs), len(sensors)), np.nan)
+    indices = np.full((4, *slopes.shape), np.nan)
     if varied:
         runs = setting.solve(_saltelli_cases(setting, varied, count, seed), client, notices)
         runs = _without_failures(runs, model)
         indices[:, [model[each.name] in varied for each in inputs]] = _indices_and_errors(runs)
+        indices[..., is_quiet(model, runs[0].std(axis=0))] = np.nan
 
-    units = [_per(s.unit, parameter) for parameter in inputs for s in sensors]
+    units = [_per(unit, parameter) for parameter in inputs for unit in reading_units(model)]
     at_point = np.array([setting.point[parameter.name] for parameter in inputs])
     names = "first_order", "first_order_se", "total", "total_se"
     columns = {
-        "parameter": np.repeat([parameter.name for parameter in inputs], len(sensors)),
-        "reading": [sensor.column for sensor in sensors] * len(inputs),
+        "parameter": np.repeat([parameter.name for parameter in inputs], len(readings)),
+        **reading_labels(model, len(inputs)),
         **{name: each.ravel() for name, each in zip(names, indices, strict=True)},
-        "elasticity": ratio(slopes * at_point[:, None], readings).ravel(),
+        "elasticity": ratio(
+            slopes * at_point[:, None], readings * ~is_quiet(model, readings)
+        ).ravel(),
         **unit_columns(units, derivative=slopes),
     }
-    if (indices[1::2] > _ROUGH).any():
+    peaks = peak_places(model, readings)
+    if model.times:
+        notices.add(STUDY_NOTE, AT_PEAKS)
+    if (indices[1::2, :, peaks] > _ROUGH).any():
         words = f"Some indices have a standard error over {_ROUGH}. Raise {option('count')}."
         notices.add(STUDY_NOTE, words)
-    return Sensitivity(model, pd.DataFrame(columns), notices, count)
+    return Sensitivity(model, pd.DataFrame(columns), notices, count, peaks)
 
 
 def _saltelli_cases(setting: Setting, varied: list[Parameter], count: int, seed: int) -> Cases:

@@ -49,7 +49,8 @@ class Setting:
 
     def require_room(self, runs: int, other_mends: str = "") -> None:
         """Raise if `runs` of the solver are more than a study may hold."""
-        most = MAX_NUMBERS // (len(self.model.parameters) + len(self.model.sensors))
+        model = self.model
+        most = MAX_NUMBERS // (len(model.parameters) + len(model.sensors) * model.samples)
         if runs > most:
             raise InputError(
                 f"This study needs {runs:,} runs of {self.model.source}, and the limit for a model "
@@ -65,13 +66,14 @@ class Setting:
         return readings.reshape(*cases.shape, -1)
 
 
-def settle(model: Model, values: Mapping[str, Any] | None) -> Setting:
+def settle(model: Model, values: Mapping[str, Any] | None, history: bool = False) -> Setting:
     """The model with `values`: SI numbers, text such as "3 GPa", or tables as in a model file.
 
     A plain value fixes an unknown, and moves an uncertain parameter without ending its scatter.
+    With `history` its readings are traces, on its own clock if it has one.
     """
-    if model.times:
-        raise InputError(f"{model.source}: a study takes peaks. Give it the model without history.")
+    needs_clock = history and not model.times
+    model = model.with_history() if history else model
     own, ranged = list(model.parameters), list(model.parameters)
     for name, written in (values or {}).items():
         before = model[name]
@@ -96,8 +98,12 @@ def settle(model: Model, values: Mapping[str, Any] | None) -> Setting:
         if before != (replace(after, value=before.value) if before.uncertain else after)
     }
     model = replace(model, notices=Notices(n for n in model.notices if n.subject not in stated))
-    require_covered(replace(model, parameters=tuple(own)))
-    return Setting(replace(model, parameters=tuple(own)), replace(model, parameters=tuple(ranged)))
+    models = [replace(model, parameters=tuple(each)) for each in (own, ranged)]
+    if needs_clock:  # for the pulse as it is now stated
+        times = models[1].sampled_at(()).with_history().times
+        models = [each.sampled_at(times) for each in models]
+    require_covered(models[0])
+    return Setting(*models)
 
 
 def require_samples(count: int, least: int, seed: int) -> None:

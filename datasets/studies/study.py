@@ -26,8 +26,8 @@ class Study:
 
     @property
     def notes(self) -> list[str]:
-        """The notices, in words."""
-        return self.notices.sentences(Severity.CAUTION)
+        """The notices in words, after the model's own, as of a network that stands in for it."""
+        return Notices(self.model.notices + self.notices).sentences(Severity.NOTE, Severity.CAUTION)
 
     def headline(self) -> str:
         """What was done, in one sentence."""

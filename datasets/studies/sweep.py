@@ -21,9 +21,10 @@ from ..synthetic.simulation import tabulate
 from .plots import evenly, lay_along, panels
 from .setting import STUDY_NOTE, settle
 from .study import Study, unit_columns
+from .traces import AT_PEAKS, against_time
 
 _USUAL_CASES, _USUAL_LEVELS = 2000, 41
-_MOST_CURVES, _MOST_PAIRS = 12, 6
+_MOST_CURVES, _MOST_PAIRS, _MOST_TRACES = 12, 6, 5
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,6 +32,7 @@ class Sweep(Study):
     """`table` has a row for each case: its unknowns, stated values, load and readings.
 
     `levels` are each unknown's values, and `readings` is (*levels, reading). Both are in SI.
+    With histories, a case has a row for each instant.
     """
 
     title = "Parameter sweep"
@@ -41,11 +43,11 @@ class Sweep(Study):
     def headline(self) -> str:
         grid = zip(self.model.unknowns, self.levels, strict=True)
         sides = " by ".join(f"{len(levels):,} of {unknown.name}" for unknown, levels in grid)
-        return f"Solved {len(self.table):,} cases: {sides}."
+        return f"Solved {math.prod(map(len, self.levels)):,} cases: {sides}."
 
     def summary(self) -> pd.DataFrame:
         sensors = self.model.sensors
-        readings = self.readings.reshape(-1, len(sensors))
+        readings = self._peaks().reshape(-1, len(sensors))
         least, most = np.nanmin(readings, axis=0), np.nanmax(readings, axis=0)
         ends = unit_columns([s.unit for s in sensors], min=least, max=most)
         return pd.DataFrame({"reading": [sensor.column for sensor in sensors]} | ends)
@@ -56,23 +58,42 @@ class Sweep(Study):
         maps: list[Block] = [self._heat_maps(pair, 12 if len(pairs) == 1 else 3) for pair in pairs]
         if math.comb(len(axes), 2) > len(pairs):
             maps.append(f"These are the first {len(pairs)} pairs. The table has every case.")
-        return {"One at a time": [self._curves(axis) for axis in axes], "In pairs": maps}
+        return {
+            "Histories": [self._traces(axis) for axis in axes if self.model.times],
+            "One at a time": [self._curves(axis) for axis in axes],
+            "In pairs": maps,
+        }
 
-    def _section(self, *kept: int) -> tuple[np.ndarray, str]:
-        """The readings along the `kept` axes, and words for the levels at which the rest stay."""
+    def _peaks(self) -> np.ndarray:
+        """As (*levels, sensor)."""
+        return self.model.by_sensor(self.readings).max(axis=-1)
+
+    def _traces(self, axis: int) -> Picture:
+        unknown, levels = self.model.unknowns[axis], self.levels[axis]
+        traces, held = self._section(self.model.by_sensor(self.readings), axis)
+
+        def draw(panel: Any, time: np.ndarray, place: int) -> None:
+            for level in evenly(len(levels), _MOST_TRACES):
+                values = self.model.sensors[place].unit.from_si(traces[level, place])
+                panel.plot(time, values, label=plain(unknown.unit.show(levels[level])))
+
+        return against_time(self.model, draw, f"The traces as {unknown.name} varies{held}.")
+
+    def _section(self, readings: np.ndarray, *kept: int) -> tuple[np.ndarray, str]:
+        """The `readings` along the `kept` axes, and words for the levels at which the rest stay."""
         index, held = [], []
         for axis, unknown in enumerate(self.model.unknowns):
             middle = (len(self.levels[axis]) - 1) // 2
             index.append(slice(None) if axis in kept else middle)
             if axis not in kept:
                 held.append(f"{unknown.name} = {unknown.unit.show(self.levels[axis][middle])}")
-        return self.readings[tuple(index)], f", at {', '.join(held)}" if held else ""
+        return readings[tuple(index)], f", at {', '.join(held)}" if held else ""
 
     def _curves(self, axis: int) -> Picture:
         from matplotlib import colormaps
 
         unknown, sensors = self.model.unknowns[axis], self.model.sensors
-        readings, held = self._section(axis)
+        readings, held = self._section(self._peaks(), axis)
         units = list(dict.fromkeys(sensor.unit for sensor in sensors))
         figure, axes = panels(len(units), 2, 3.3)
         levels = unknown.unit.from_si(self.levels[axis])
@@ -92,7 +113,7 @@ class Sweep(Study):
     def _heat_maps(self, pair: tuple[int, ...], most: int) -> Picture:
         across, up = (self.model.unknowns[axis] for axis in pair)
         x, y = across.unit.from_si(self.levels[pair[0]]), up.unit.from_si(self.levels[pair[1]])
-        readings, held = self._section(*pair)
+        readings, held = self._section(self._peaks(), *pair)
         shown = evenly(len(self.model.sensors), most)
         figure, axes = panels(len(shown), 3, 2.8)
         for panel, place in zip(axes, shown, strict=True):
@@ -111,6 +132,7 @@ def sweep(
     count: int | None = None,
     *,
     values: Mapping[str, Any] | None = None,
+    history: bool = False,
     client: Any = None,
 ) -> Sweep:
     """The readings over a grid of the model's unknowns. Uncertain parameters stay at their values.
@@ -123,10 +145,12 @@ def sweep(
         The most cases in all. An unknown with a `step` follows it; the others share what is left.
     values
         Parameters by name: SI numbers, text such as "3 GPa", or tables as in a model file.
+    history
+        Study whole time histories, in place of peaks.
     client
         A Dask client, or a scheduler's address, to do the solving.
     """
-    setting = settle(model, values)
+    setting = settle(model, values, history)
     model, notices = setting.model, Notices()
     if not model.unknowns:
         raise InputError(
@@ -143,6 +167,8 @@ def sweep(
 
     cases = Cases.joined(draw_cases(model, count, design="grid", exact=True))
     readings, levels = setting.solve(cases, client, notices), grid_axes(model, count)
+    if model.times:
+        notices.add(STUDY_NOTE, AT_PEAKS)
     shown = [each.name for each in (*model.unknowns, *(model[name] for name in values or {}))]
     table = tabulate(model, cases, readings, shown)
     return Sweep(model, table, notices, levels, readings.reshape(*map(len, levels), -1))

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from ..model.cases import Cases
-from ..model.notices import Notices, Severity
+from ..model.notices import Code, Notices, Severity
 from ..model.parameters import Parameter
 from ..model.schema import Schema
 from ..storage.files import PathLike
@@ -21,14 +21,17 @@ from .simulation import tabulate
 
 MIN_SAMPLES = 50  # to train a network on
 
+BLANK_SAMPLES = Code("blank samples", Severity.CAUTION)
+
 
 @dataclass(frozen=True)
 class Database:
     """A finished database. Its readings carry no sensor noise; training adds that.
 
     Databases with the same `draw` (model, design and seed) share samples, whatever their sizes.
-    `origin` names the table of another program's runs, if the samples were imported. `notices`
-    say what `import_runs` made of that table; a database that is opened again has none.
+    `origin` names the table of another program's runs, if the samples were imported. `blank`
+    counts the samples that the solver could not solve, whose readings are NaN. `notices` say so,
+    or what `import_runs` made of its table; those are gone when the database is opened again.
     """
 
     path: Path
@@ -38,11 +41,12 @@ class Database:
     fingerprint: str
     draw: str
     origin: str = ""
+    blank: int = 0
     notices: Notices = field(default_factory=Notices, compare=False)
 
     @property
     def cautions(self) -> list[str]:
-        """What an import left out or changed, in words."""
+        """What is blank, or what an import left out or changed, in words."""
         return self.notices.sentences(Severity.CAUTION)
 
     @property
@@ -66,6 +70,12 @@ class Database:
         varied = {p.name: p.unit.to_si(each) for p, each in zip(self.varied, values.T, strict=True)}
         cases = self.schema.nominal_cases(len(values)).with_values(varied)
         return cases, readings.reshape(len(cases), -1) * _reading_sizes(self.schema)
+
+    def solved(self, parts: Sequence[slice] = (slice(None),)) -> tuple[Cases, np.ndarray]:
+        """The `samples` of these `parts`, less the blank ones."""
+        cases, readings = self.samples(parts)
+        whole = np.isfinite(readings).all(axis=1)
+        return cases.take(whole), readings[whole]
 
     def to_dataframe(self) -> pd.DataFrame:
         """Every sample, in the columns that `simulate` gives."""
@@ -100,7 +110,14 @@ def open_database(path: PathLike) -> Database:
         if "varied" in store.attrs:
             varied = [schema[name] for name in json.loads(store.attrs["varied"])]
         names = store.attrs["fingerprint"], store.attrs["draw"], store.attrs.get("origin", "")
-        return Database(Path(path), schema, len(store["sample"]), varied, *names)
+        size, blank, notices = len(store["sample"]), int(store.attrs.get("blank", 0)), Notices()
+        if blank:
+            notices.add(
+                BLANK_SAMPLES,
+                f"{blank:,} of the {size:,} samples in {path} are blank, since "
+                f"{store.attrs['failure']}. Training and evaluation leave them out.",
+            )
+        return Database(Path(path), schema, size, varied, *names, blank, notices)
 
 
 def write_database(
@@ -135,12 +152,14 @@ def write_database(
         values.attrs["units"] = ", ".join(p.unit.symbol or "1" for p in varied)
         readings.attrs["units"] = ", ".join(s.unit.symbol or "1" for s in schema.sensors)
 
-        start = 0
+        start = blank = 0
         for cases, solved in blocks:
             part = slice(start, start := start + len(cases))
             columns = [p.unit.from_si(cases[p.name]) for p in varied]
             values[part] = np.column_stack(columns)
             readings[part] = (solved / _reading_sizes(schema)).reshape(-1, *shape)
+            blank += np.count_nonzero(~np.isfinite(solved).all(axis=1))
+        store.attrs["blank"] = blank
 
 
 def write_schema(store: Any, schema: Schema) -> None:

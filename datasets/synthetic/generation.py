@@ -41,7 +41,8 @@ def generate(
     """A database of `count` synthetic samples of `model`, at `path`.
 
     Solved blocks are kept in a folder beside `path` until the database is whole, so the same call
-    resumes after an interruption. Nothing appears at `path` before then.
+    resumes after an interruption. Nothing appears at `path` before then. A sample that does
+    not settle has NaN for its readings, and the database's `cautions` count those.
 
     Parameters
     ----------
@@ -89,6 +90,7 @@ def generate(
                 abandoned.unlink(missing_ok=True)
             settings = {"seed": seed, "design": design, "fingerprint": fingerprint}
             settings["draw"] = model.fingerprint(seed, design, exact)
+            settings["failure"] = model.solver.failure
             write_database(whole, model, size, blocks, exact, **settings)
             _install(whole, path, before)
             shutil.rmtree(unfinished)

@@ -25,6 +25,7 @@ _NO_PART = (
 )
 _FAMILIES = {
     "layered": ("fem/layered/*.py", "datasets/solvers/layered/*.py"),
+    "axisymmetric": ("fem/axisymmetric/*.py", "datasets/solvers/axisymmetric/*.py"),
     "slab": ("fem/slab/*.py", "datasets/solvers/slab/*.py"),
 }
 
@@ -33,5 +34,7 @@ def sampling_code(model: Model) -> str:
     """A fingerprint of the code that draws samples of `model` and solves them."""
     unused = _NO_PART
     if own := _FAMILIES.keys() & type(model.solver).__module__.split("."):
+        if "axisymmetric" in own:  # which corrects a layered solver's answer
+            own.add("layered")
         unused += tuple(path for name in sorted(_FAMILIES.keys() - own) for path in _FAMILIES[name])
     return code_fingerprint(*_CODE, without=unused)

@@ -69,17 +69,20 @@ def _solved(
         return
     from distributed import KilledWorker
 
-    running: deque[tuple[Cases, Any]] = deque()
+    running: deque[tuple[Cases, list[Any]]] = deque()
+    size = model.solver.task_size or BLOCK
 
     def oldest() -> tuple[Cases, np.ndarray]:
-        cases, future = running.popleft()
-        return cases, future.result()
+        cases, tasks = running.popleft()
+        return cases, np.concatenate([task.result() for task in tasks])
 
     try:
         for cases in blocks:
-            running.append((cases, client.submit(_solve_in_task, model, cases, pure=False)))
+            parts = (cases.take(slice(at, at + size)) for at in range(0, len(cases), size))
+            tasks = [client.submit(_solve_in_task, model, part, pure=False) for part in parts]
+            running.append((cases, tasks))
             # Asked each time, since workers come and go.
-            while len(running) > 2 + 2 * sum(client.nthreads().values()):
+            while (len(running) - 1) * len(tasks) > 1 + 2 * sum(client.nthreads().values()):
                 yield oldest()
         while running:
             yield oldest()

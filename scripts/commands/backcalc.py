@@ -6,7 +6,8 @@ from typing import Annotated, Any
 
 import typer
 
-from .options import ModelFile
+from .models import open_model
+from .options import Emulator, ModelFile
 from .outputs import Content, output_folder
 from .read import Files, with_reader_options
 from .terminal import console, print_table, progress
@@ -27,6 +28,7 @@ def backcalc(
     network: Annotated[
         Path | None, typer.Option(help="From `pavinv train`. By default one is made and cached.")
     ] = None,
+    emulator: Emulator = None,
     history: Annotated[bool, typer.Option("--history", help="Fit whole time histories.")] = False,
     group: Annotated[
         str | None, typer.Option(metavar="COLUMN", help="Fit rows that agree in it together.")
@@ -47,9 +49,9 @@ def backcalc(
     from ...datasets.readers.for_model import reading_options
 
     tables = ["results.csv", *(["results.xlsx"] if excel else [])]
-    inputs = [model, *files, network, reading.get("thickness")]
+    inputs = [model, *files, network, emulator, reading.get("thickness")]
     folder = output_folder(output, [*tables, "sections.csv", "report.html"], inputs)
-    loaded = datasets.load_model(model)
+    loaded = open_model(model, emulator)
     options = reading_options(loaded) | reading
     survey = datasets.read_measurements(*files, histories=history, **options)
     with progress() as advance:

@@ -5,7 +5,8 @@ from typing import Annotated
 
 import typer
 
-from .options import ModelFile, Scheduler, Seed
+from .models import open_model, show_emulation
+from .options import Emulator, History, ModelFile, Scheduler, Seed
 from .outputs import HDF5, require_suffix
 from .terminal import console, progress
 
@@ -19,7 +20,8 @@ def generate(
     seed: Seed = 0,
     design: Annotated[str, typer.Option(help="sobol, lhs, random or grid.")] = "sobol",
     exact: Annotated[bool, typer.Option("--exact", help="No Monte Carlo scatter.")] = False,
-    history: Annotated[bool, typer.Option("--history", help="Whole time histories.")] = False,
+    history: History = False,
+    emulator: Emulator = None,
     scheduler: Scheduler = None,
     overwrite: Annotated[
         bool, typer.Option("--overwrite", help="Replace a different database of that name.")
@@ -29,12 +31,14 @@ def generate(
     from ... import datasets
     from ...datasets.storage.destination import refuse_inputs
 
-    refuse_inputs(output, model)
+    refuse_inputs(output, *filter(None, [model, emulator]))
     if overwrite or not output.exists():  # or else nothing will be written
         require_suffix(output, HDF5)
+    loaded = open_model(model, emulator)
+    show_emulation(loaded)
     with progress() as advance:
         database = datasets.generate(
-            datasets.load_model(model),
+            loaded,
             count,
             output,
             seed=seed,
@@ -47,3 +51,5 @@ def generate(
         )
     varied = ", ".join(parameter.name for parameter in database.varied)
     console.print(f"{output} holds {len(database):,} synthetic samples over {varied}.")
+    for caution in database.cautions:
+        console.print(caution, style="yellow")

@@ -29,6 +29,7 @@ Content: TypeAlias = "pd.DataFrame | Writer"
 # The endings that a kind of file may have. Messages offer the first two.
 TABLE = (".csv", ".xlsx", ".txt", "")
 HDF5 = (".h5", ".hdf5", ".hdf", ".nc", "")
+ONNX = (".onnx",)
 
 
 @dataclass(frozen=True)

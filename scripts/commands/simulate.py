@@ -5,7 +5,8 @@ from typing import Annotated
 
 import typer
 
-from .options import ModelFile
+from .models import open_model, show_emulation
+from .options import Emulator, History, ModelFile
 from .outputs import TABLE, output_file
 from .terminal import console
 
@@ -23,7 +24,8 @@ def simulate(
         Path | None,
         typer.Option(help="A table with a row for each case, and columns like base_modulus_mpa."),
     ] = None,
-    history: Annotated[bool, typer.Option("--history", help="Whole time histories.")] = False,
+    history: History = False,
+    emulator: Emulator = None,
     load: Annotated[
         Path | None,
         typer.Option(help="A recorded pulse, in place of sin²: a table of time_ms and load_kn."),
@@ -35,8 +37,8 @@ def simulate(
     from ...datasets.readers.cases import read_cases
     from ...datasets.readers.pulses import read_pulse
 
-    file = output_file(output, TABLE, [model, cases, load]) if output else None
-    loaded = datasets.load_model(model)
+    file = output_file(output, TABLE, [model, cases, load, emulator]) if output else None
+    loaded = open_model(model, emulator)
     values, labels = read_cases(cases, loaded) if cases else ({}, None)
     for setting in settings or ():
         name, equals, value = setting.partition("=")
@@ -48,6 +50,7 @@ def simulate(
     table = datasets.simulate(
         loaded, values, history=history, pulse=pulse, labels=labels, notices=notices
     )
+    show_emulation(loaded)
     for notice in notices:
         console.print(str(notice))
     if file is None:

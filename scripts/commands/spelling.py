@@ -9,7 +9,10 @@ _FLAGS = {
     "columns": "--column",
     "count": "-n",
     "histories": "--history",
+    "inputs": "--input",
     "output": "-o",
+    "parameters": "--parameter",
+    "sensors": "--sensor",
     "values": "--set",
 }
 # Python takes these in SI. On the command line they carry a unit: its symbol, and its size.

@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from .options import ModelFile, Scheduler, Seed
+from .models import open_model
+from .options import Emulator, History, ModelFile, Scheduler, Seed
 from .outputs import output_folder
 from .terminal import console, print_table
 
@@ -45,14 +46,18 @@ def sweep(
     settings: Settings = None,
     count: Annotated[int | None, _samples("The most cases, for unknowns without a step.")] = None,
     seed: Annotated[int, typer.Option(help="Changes nothing: a grid is not random.")] = 0,
+    history: History = False,
+    emulator: Emulator = None,
     scheduler: Scheduler = None,
 ) -> None:
     """The readings over a grid of the unknowns: curves and heat maps."""
     from ... import datasets
 
-    folder = output_folder(output, _FILES, [model])
-    loaded = datasets.load_model(model)
-    study = datasets.sweep(loaded, count, values=_values(settings), client=scheduler)
+    folder = output_folder(output, _FILES, [model, emulator])
+    loaded = open_model(model, emulator)
+    study = datasets.sweep(
+        loaded, count, values=_values(settings), history=history, client=scheduler
+    )
     _show(study)
     folder.write({"results.csv": study.table, "report.html": study.write_report})
 
@@ -64,15 +69,17 @@ def reliability(
     settings: Settings = None,
     count: Annotated[int | None, _samples("For each source of scatter. [default: 2000]")] = None,
     seed: Seed = 0,
+    history: History = False,
+    emulator: Emulator = None,
     scheduler: Scheduler = None,
 ) -> None:
     """How far each reading scatters with each uncertain parameter, and with them all."""
     from ... import datasets
 
-    folder = output_folder(output, _FILES, [model])
-    loaded = datasets.load_model(model)
+    folder = output_folder(output, _FILES, [model, emulator])
+    loaded = open_model(model, emulator)
     study = datasets.reliability(
-        loaded, count, values=_values(settings), seed=seed, client=scheduler
+        loaded, count, values=_values(settings), history=history, seed=seed, client=scheduler
     )
     _show(study)
     folder.write({"results.csv": study.table, "report.html": study.write_report})
@@ -85,15 +92,17 @@ def sensitivity(
     settings: Settings = None,
     count: Annotated[int | None, _samples("Base samples: a power of two. [default: 4096]")] = None,
     seed: Seed = 0,
+    history: History = False,
+    emulator: Emulator = None,
     scheduler: Scheduler = None,
 ) -> None:
     """Which inputs drive each reading: Sobol indices and local derivatives."""
     from ... import datasets
 
-    folder = output_folder(output, _FILES, [model])
-    loaded = datasets.load_model(model)
+    folder = output_folder(output, _FILES, [model, emulator])
+    loaded = open_model(model, emulator)
     study = datasets.sensitivity(
-        loaded, count, values=_values(settings), seed=seed, client=scheduler
+        loaded, count, values=_values(settings), history=history, seed=seed, client=scheduler
     )
     _show(study)
     folder.write({"results.csv": study.table, "report.html": study.write_report})
@@ -106,20 +115,22 @@ def identifiability(
     settings: Settings = None,
     count: Annotated[int | None, _samples("Also fit this many simulated tests.")] = None,
     seed: Seed = 0,
+    history: History = False,
+    emulator: Emulator = None,
     drops: Annotated[
         Path | None,
         typer.Option(help="Drops that are fitted together: a table with columns like load_x_m."),
     ] = None,
 ) -> None:
     """The error to expect in each unknown, and which change to the test helps most."""
-    from ... import datasets, inversion
+    from ... import inversion
     from ...datasets.readers.cases import read_cases
 
-    folder = output_folder(output, [*_FILES, "changes.csv"], [model, drops])
-    loaded = datasets.load_model(model)
+    folder = output_folder(output, [*_FILES, "changes.csv"], [model, drops, emulator])
+    loaded = open_model(model, emulator)
     loads = read_cases(drops, loaded)[0] if drops else None
     study = inversion.identifiability(
-        loaded, count, values=_values(settings), drops=loads, seed=seed
+        loaded, count, values=_values(settings), history=history, drops=loads, seed=seed
     )
     _show(study)
     print_table(study.best(1)[["change", "gain_pct"]])

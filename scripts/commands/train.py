@@ -1,11 +1,11 @@
 """`pavinv train` and `pavinv evaluate`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
-from .options import DatabaseFile, Seed
+from .options import DatabaseFile, NetworkFile, Seed
 from .outputs import HDF5, output_file, output_folder
 from .terminal import console, print_table, progress
 
@@ -13,8 +13,14 @@ from .terminal import console, print_table, progress
 def train(
     database: DatabaseFile,
     output: Annotated[Path, typer.Option("--output", "-o", help="The network to write: .h5.")],
+    forward: Annotated[
+        bool, typer.Option("--forward", help="Give readings from parameters, in place of a solver.")
+    ] = False,
     optimizer: Annotated[str, typer.Option(help="lm, jellyfish, adam or gd.")] = "lm",
-    hidden: Annotated[str, typer.Option(help="Units in each hidden layer.")] = "15,10",
+    hidden: Annotated[
+        str | None,
+        typer.Option(help="Units in each hidden layer. [default: 15,10, or chosen if --forward]"),
+    ] = None,
     targets: Annotated[
         list[str] | None, typer.Option("--target", metavar="NAME", help="An unknown to find.")
     ] = None,
@@ -22,40 +28,54 @@ def train(
         list[str] | None,
         typer.Option("--input", metavar="NAME", help="An unknown that a test will know."),
     ] = None,
-    noise: Annotated[bool, typer.Option(help="Add sensor noise, as field data have.")] = True,
+    noise: Annotated[
+        bool | None,
+        typer.Option(
+            "--noise/--no-noise",
+            help="Add sensor noise, as field data have. [default: unless --forward]",
+        ),
+    ] = None,
     seed: Seed = 0,
 ) -> None:
-    """Train a network to find a database's unknowns from its readings."""
+    """Train a network to find a database's unknowns from its readings, or the reverse."""
     from ... import datasets, surrogate
     from ...datasets.errors import InputError, suggest
     from ...surrogate.optimisers import OPTIMISERS
 
     if optimizer.lower() not in OPTIMISERS:
         raise InputError(f'"{optimizer}" is not an optimizer. {suggest(optimizer, OPTIMISERS)}')
-    sizes = hidden.replace(",", " ").split()
+    sizes = (hidden or "").replace(",", " ").split()
     if not all(size.isdecimal() for size in sizes):
         raise InputError(f"--hidden {hidden}: give whole numbers, as in --hidden 15,10.")
-    file = output_file(output, HDF5, [database])
-    with progress() as advance:
-        network = surrogate.train(
-            datasets.open_database(database),
-            OPTIMISERS[optimizer.lower()](),
-            [int(size) for size in sizes],
-            targets=targets or (),
-            inputs=inputs or (),
-            noise=noise,
-            seed=seed,
-            progress=advance,
+    if forward and (targets or inputs or noise):
+        raise InputError(
+            "A forward network learns exact readings from every parameter that varies. "
+            "Leave out --target, --input and --noise."
         )
+    file = output_file(output, HDF5, [database])
+    samples, optimiser = datasets.open_database(database), OPTIMISERS[optimizer.lower()]()
+    for caution in samples.cautions:
+        console.print(caution, style="yellow")
+    settings: dict[str, Any] = {} if hidden is None else {"hidden": [int(n) for n in sizes]}
+    if not forward:
+        settings |= {"targets": targets or (), "inputs": inputs or (), "noise": noise is not False}
+    learn = surrogate.train_forward if forward else surrogate.train
+    with progress() as advance:
+        network = learn(samples, optimiser, seed=seed, progress=advance, **settings)
     console.print(
         f"{network.mlp.size:,} weights, {len(network.losses):,} steps, validation loss "
         f"{network.losses[:, 1].min():.3g}. Test it on another database with `pavinv evaluate`."
     )
+    if forward:
+        console.print(
+            "On {held_out:,} samples that it did not learn from, it errs by {median_pct:.2g}% in "
+            "the median and {p99_pct:.2g}% at the 99th percentile.".format_map(network.settings)
+        )
     file.write(network.save)
 
 
 def evaluate(
-    network: Annotated[Path, typer.Argument(help="From `pavinv train`.")],
+    network: NetworkFile,
     database: DatabaseFile,
     output: Annotated[
         Path | None,

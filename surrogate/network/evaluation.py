@@ -13,7 +13,7 @@ from ...datasets.model.schema import Schema
 from ...datasets.output.pages import Block, Note, write_page
 from ...datasets.output.plots import COLOURS, Picture, new_figure, picture, plain, readable_log
 from ...datasets.storage.files import PathLike
-from ...datasets.synthetic.database import Database
+from ...datasets.synthetic.database import BLANK_SAMPLES, Database
 from ...datasets.synthetic.noise import add_noise
 from ...datasets.synthetic.run_columns import as_parameter
 from ..metrics import METRICS
@@ -123,8 +123,8 @@ def evaluate(
         * (len(schema.sensors) * schema.samples + len(schema.names))
         // _MOST_NUMBERS
     )
-    cases, readings = database.samples([slice(None, None, stride)])
-    notices = Notices()
+    cases, readings = database.solved([slice(None, None, stride)])
+    notices = database.notices.of(BLANK_SAMPLES)
     if isinstance(network, ForwardNetwork):
         if noise:
             raise InputError(

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Sequence
 from importlib.metadata import version
+from importlib.util import find_spec
 from typing import Any
 
 import numpy as np
@@ -19,6 +20,12 @@ from .loading import load_network
 _IR_VERSION = 8  # the one that goes with the operator set, so that older runtimes can read it
 
 
+def require_onnx() -> None:
+    """Raise, with the way to install it, unless the `onnx` extra is there."""
+    if find_spec("onnx") is None:
+        raise InputError('Exporting needs ONNX. Install it: pip install ".[onnx]"')
+
+
 def export_onnx(network: Network | ForwardNetwork | PathLike, path: PathLike) -> None:
     """Write a network to `path` as ONNX, with its scaling, units and ranges. Needs `pavinv[onnx]`.
 
@@ -33,12 +40,10 @@ def export_onnx(network: Network | ForwardNetwork | PathLike, path: PathLike) ->
     path
         The file to write.
     """
-    try:
-        from onnx import TensorProto, helper
+    require_onnx()
+    from onnx import TensorProto, helper
 
-        from .onnx_graph import OPSET, Graph, Tensor
-    except ImportError:
-        raise InputError('Exporting needs ONNX. Install it: pip install "pavinv[onnx]"') from None
+    from .onnx_graph import OPSET, Graph, Tensor
 
     network = network if isinstance(network, Network | ForwardNetwork) else load_network(network)
     schema, forward = network.schema, isinstance(network, ForwardNetwork)

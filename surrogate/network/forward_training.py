@@ -56,7 +56,7 @@ def train_forward(
     schema, optimiser = database.schema, optimiser or LevenbergMarquardt()
     random, key = np.random.default_rng(seed), jax.random.key(seed)
     first, *later = shards_of(database, random)
-    cases, readings = database.samples(first)
+    cases, readings = database.solved(first)
     varied = [p for p in database.varied if p.name != schema.load]
     if not varied:
         raise InputError(
@@ -79,7 +79,7 @@ def train_forward(
         (cases.take(rows), readings[rows]) for rows in split_rows(len(cases), random)
     )
     decoding = Decoding.learn(at_usual_load(*learning), traces=bool(schema.times))
-    shards = chain([samples(*learning)], (samples(*database.samples(each)) for each in later))
+    shards = chain([samples(*learning)], (samples(*database.solved(each)) for each in later))
     mlp = MLP(len(inputs), sizes, len(decoding.axes), key)
     mlp, losses = learn(optimiser, mlp, shards, samples(*stopping), key, progress)
     settings = settings_of(database, optimiser, sizes, False, seed)

@@ -27,9 +27,9 @@ def checked(
 ) -> tuple[Database, tuple[int, ...]]:
     """The open database and the sizes of the `hidden` layers, once they and `seed` will do."""
     database = database if isinstance(database, Database) else open_database(database)
-    if len(database) < MIN_SAMPLES:
+    if (solved := len(database) - database.blank) < MIN_SAMPLES:
         raise InputError(
-            f"{database.path} has {len(database)} samples, and training needs at least "
+            f"{database.path} has {solved} usable samples, and training needs at least "
             f"{MIN_SAMPLES}. {'Import' if database.origin else 'Generate'} more; a few thousand "
             "is usual."
         )
@@ -86,7 +86,7 @@ def settings_of(
         "hidden": list(hidden),
         "noise": noise,
         "seed": seed,
-        "samples": len(database),
+        "samples": len(database) - database.blank,
         "database": database.draw,
         "origin": database.origin,
     }

@@ -86,7 +86,7 @@ def train(
         encoded = encoding.apply(seen.readings)
         return Samples(network_inputs(encoded, seen.given), centred(seen.wanted))
 
-    cases, readings = database.samples(first)
+    cases, readings = database.solved(first)
     copies = math.ceil(_NOISY_SAMPLES / len(cases))
     stopping, calibrating, learning = (
         observe(cases.take(rows), readings[rows], copies) for rows in split_rows(len(cases), random)
@@ -94,7 +94,7 @@ def train(
     encoding = Encoding.learn(learning.readings, traces=bool(task.schema.times))
     validation = samples(stopping)
     mlp = MLP(validation.inputs.shape[1], hidden, len(task.targets), key)
-    shards = chain([learning], (observe(*database.samples(shard)) for shard in later))
+    shards = chain([learning], (observe(*database.solved(shard)) for shard in later))
     mlp, losses = learn(optimiser, mlp, map(samples, shards), validation, key, progress)
 
     share = predict_shares(mlp, samples(calibrating).inputs).clip(0, 1)

@@ -22,6 +22,7 @@ class AxisymmetricSolver(LayeredSolver):
     """
 
     failure: str = "the stress-dependent moduli did not settle"
+    task_size = 128  # about a second's work
 
     def proportional_to(self, model: Model) -> str | None:
         assert model.pavement is not None
