@@ -50,11 +50,7 @@ def with_traces(
     if len(problem) > MAX_DROPS:
         raise InputError(f"A fit of histories takes at most {MAX_DROPS:,} drops. Split the survey.")
     model = problem.model.with_history()
-    model = model.sampled_at(times or _window(problem.cases[DURATION.name]))
-    if delayed and DELAY.name not in model:
-        delay = replace(DELAY, bounds=_DEFAULT_DELAY)
-        notices.add(DEFAULT, delay.describe(), subject=delay.name)
-        model = replace(model, parameters=(*model.parameters, delay))
+    model = traced(model, problem.cases[DURATION.name], notices, times, delayed)
 
     loads, traces, wanders = _resampled(model, survey, notices, limits)
     wanders &= np.isfinite(problem.measured)
@@ -74,6 +70,22 @@ def with_traces(
     force = np.where(np.isnan(cases[FORCE.name]), loads.max(axis=1) + 1e-9, cases[FORCE.name])
     cases = replace(cases, pulses=loads / force[:, None])
     return replace(problem, model=model, cases=cases, measured=traces.reshape(len(problem), -1))
+
+
+def traced(
+    model: Model,
+    durations: np.ndarray,
+    notices: Notices,
+    times: tuple[float, ...] = (),
+    delayed: bool = True,
+) -> Model:
+    """The model as `with_traces` fits it, to drops whose pulses have these `durations` (s)."""
+    model = model.sampled_at(times or _window(durations))
+    if delayed and DELAY.name not in model:
+        delay = replace(DELAY, bounds=_DEFAULT_DELAY)
+        notices.add(DEFAULT, delay.describe(), subject=delay.name)
+        model = replace(model, parameters=(*model.parameters, delay))
+    return model
 
 
 def _window(durations: np.ndarray) -> np.ndarray:

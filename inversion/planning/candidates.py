@@ -52,7 +52,8 @@ def _along_the_bar(model: Model, radius: float) -> Candidates:
         for offset in _OFFSETS
         if abs(taken - offset).min() > _CLEARANCE and not 0 < offset < radius + _CLEARANCE
     ]
-    wider = model.with_sensors([*model.sensors, *model.geophones(offsets)])
+    fresh = [replace(each, times=model.times) for each in model.geophones(offsets)]
+    wider = model.with_sensors([*model.sensors, *fresh])
     return Candidates(wider, [f"a geophone at {1000 * offset:g} mm" for offset in offsets], {})
 
 

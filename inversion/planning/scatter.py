@@ -42,9 +42,9 @@ def predict(
     `used` is (layout, drop, sensor): which readings each takes. By default, one takes them all.
     """
     exact = forward(cases)
-    used = np.ones((1, *exact.shape), bool) if used is None else used
+    used = np.ones((1, len(cases), len(model.sensors)), bool) if used is None else used
     layouts, drops = np.nonzero(used.any(axis=2))
-    measured = np.where(used[layouts, drops], exact[drops], np.nan)
+    measured = np.where(used[layouts, drops].repeat(model.samples, axis=1), exact[drops], np.nan)
     problem = Problem(model, cases.take(drops), measured, fits=layouts)
     judged = solve(problem, model.to_shares(problem.cases), refined=False, forward=forward)
     found = Posterior(problem, (judged,)).by_row(lambda s: np.stack([s.sd, s.low, s.high], axis=1))

@@ -11,6 +11,8 @@ import pandas as pd
 from ...datasets.errors import InputError, option
 from ...datasets.model.cases import Cases
 from ...datasets.model.model import Model
+from ...datasets.model.notices import Notices
+from ...datasets.model.quantities import DURATION
 from ...datasets.output.pages import Block, show_number
 from ...datasets.output.plots import COLOURS, Picture, new_figure, picture, plain
 from ...datasets.studies.setting import STUDY_NOTE, Setting, require_samples, settle
@@ -18,6 +20,7 @@ from ...datasets.studies.study import Study, ratio, unit_columns
 from ...datasets.synthetic.coverage import require_covered
 from ...datasets.synthetic.simulation import assemble_cases
 from ..checks.binding import lost_scale
+from ..checks.traces import traced
 from ..posterior import is_loose
 from ..thresholds import FitLimits
 from .changes import KINDS, rank_changes
@@ -25,7 +28,7 @@ from .scatter import Prediction, is_linear, monte_carlo_sd, predict
 
 MAX_DROPS = 50
 MAX_FITS = 100_000
-_USUAL_FITS, _FEWEST_FITS = 2000, 100
+_USUAL_FITS, _USUAL_TRACE_FITS, _FEWEST_FITS = 2000, 200, 100
 _LEAST_GAIN = 0.05  # percent
 
 
@@ -94,6 +97,7 @@ def identifiability(
     *,
     values: Mapping[str, Any] | None = None,
     drops: Mapping[str, Any] | None = None,
+    history: bool = False,
     seed: int = 0,
 ) -> Identifiability:
     """The error that `backcalculate` would make in each unknown, and what would lessen it most.
@@ -104,20 +108,29 @@ def identifiability(
         With the sensors of the planned test, gauges among them.
     count
         Fit this many simulated tests. By default 2,000 are, and only if the fit is not linear.
+        For histories, 200 always are.
     values
         As for `sweep`, but an unknown stays unknown: its value is the truth to plan for. One
         without a value is taken at the middle of its range.
     drops
         SI arrays of the load's parameters, such as `load.x`, for drops that are fitted together.
+    history
+        Plan for a fit of whole time histories, in which the sensors' delay is unknown unless given.
     seed
         Fixes the simulated tests.
     """
     drops = drops or {}
     # A load that the model leaves to the measurements may come from the drops.
     loads = {n: np.ravel(v)[0] for n, v in drops.items() if np.size(v) and model[n].value is None}
-    setting = settle(model, loads | dict(values or {}))
+    values = loads | dict(values or {})
+    if history and not model.times:
+        stated = settle(model, values, history)
+        durations = np.append(stated.point[DURATION.name], drops.get(DURATION.name, ()))
+        model = traced(model, durations, Notices())
+    setting = settle(model, values)
     model, cases = _planned(setting, drops)
-    fits = _USUAL_FITS if count is None else count
+    usual = _USUAL_TRACE_FITS if model.times else _USUAL_FITS
+    fits = usual if count is None else count
     require_samples(fits, _FEWEST_FITS, seed)
     if fits * len(cases) > MAX_FITS:
         raise InputError(
@@ -130,16 +143,21 @@ def identifiability(
     if not np.isfinite(expected.sd).all():
         raise InputError(f"{model.source} has no finite reading at these values. State others.")
     scatters = {"sd": expected.sd[0], "linear_sd": expected.sd[0]}
-    linear = is_linear(model, forward, cases, expected.sd[0])
+    linear = not model.times and is_linear(model, forward, cases, expected.sd[0])
     if count is not None or not linear:
         scatters["fitted_sd"] = monte_carlo_sd(model, forward, cases, fits, seed)
     if not linear:
         scatters["sd"] = scatters["fitted_sd"]
+        reason = (
+            "a fit of traces sets its weights by its own misfit"
+            if model.times
+            else "the estimates scatter too widely, too near a bound or with too much misfit to "
+            "trust a linear prediction"
+        )
         notices.add(
             STUDY_NOTE,
-            f"sd is the scatter of {fits:,} simulated fits, since the estimates scatter too "
-            "widely, too near a bound or with too much misfit to trust a linear prediction. The "
-            "gains are linear, and a guide.",
+            f"sd is the scatter of {fits:,} simulated fits, since {reason}. The gains are linear, "
+            "and a guide.",
         )
     table = _error_table(model, cases, expected, scatters)
     truth, sd = _truth(model, cases), _slopes(model, cases) * scatters["sd"]
