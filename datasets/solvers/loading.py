@@ -14,14 +14,14 @@ from ..model.model import Model
 from ..storage.files import PathLike, read_bytes
 from ..storage.text import decode
 from . import table as table_file
+from .axisymmetric.file import PavementFile
 from .layered import defaults as layered_defaults
-from .layered import file as layered_file
 from .slab import file as slab_file
 
 # For each solver: the table that describes its file, and what fills in that file's defaults.
 SOLVERS: dict[str, tuple[Any, Any]] = {
-    "dynamic": (layered_file.LayeredFile, layered_defaults.fill_defaults),
-    "static": (layered_file.LayeredFile, layered_defaults.fill_defaults),
+    "dynamic": (PavementFile, layered_defaults.fill_defaults),
+    "static": (PavementFile, layered_defaults.fill_defaults),
     "slab": (slab_file.SlabFile, slab_file.fill_defaults),
     "table": (table_file.TableFile, table_file.fill_defaults),
 }

@@ -15,7 +15,7 @@ from ..model.notices import Code, Notices, Severity
 from ..model.units import Unit
 from ..readers.cells.frames import read_table, to_numbers
 from ..readers.matching import UNUSED_COLUMN, plain_words
-from ..storage.files import PathLike
+from ..storage.files import PathLike, permanent_backup, stored_kind
 from .database import MIN_SAMPLES, Database, Imported, open_database, write_database
 from .run_columns import find_columns, model_from_headings, with_geophones
 from .run_ranges import covered_schema
@@ -65,7 +65,7 @@ def import_runs(
     sheet
         The sheet of a workbook.
     overwrite
-        Replace a different file at `path`.
+        Replace a different database at `path`. Any other file there is kept, as NAME.1.bak.
     """
     frame, source = _read(table, sheet)
     if model is None:
@@ -98,7 +98,7 @@ def import_runs(
     cases = schema.nominal_cases(len(readings)).with_values(values)
     draw = hashlib.sha256(readings.tobytes()).hexdigest()[:20]
     fingerprint = schema.fingerprint(hashlib.sha256(kept.to_csv().encode()).hexdigest())
-    _require_free(Path(path), table, fingerprint, overwrite)
+    _make_room(Path(path), table, fingerprint, overwrite)
     imported = Imported(kept, Path(source).name, varied)
     names = {"fingerprint": fingerprint, "draw": draw}
     write_database(path, schema, len(cases), [(cases, readings)], False, imported, **names)
@@ -193,7 +193,7 @@ def _unused(frame: pd.DataFrame, columns: dict[str, tuple[str, Unit]]) -> Notice
     return notices
 
 
-def _require_free(
+def _make_room(
     path: Path, table: PathLike | pd.DataFrame, fingerprint: str, overwrite: bool
 ) -> None:
     if not path.exists():
@@ -209,3 +209,5 @@ def _require_free(
             f"{path} exists, and does not hold these runs. Choose another name, or replace it "
             f"with {option('overwrite', True)}."
         )
+    if stored_kind(path) != "database":
+        path.rename(permanent_backup(path))

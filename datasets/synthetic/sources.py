@@ -23,18 +23,18 @@ _NO_PART = (
     "datasets/model/places.py",
     "datasets/model/survey.py",
 )
-_FAMILIES = {
-    "layered": ("fem/layered/*.py", "datasets/solvers/layered/*.py"),
-    "axisymmetric": ("fem/axisymmetric/*.py", "datasets/solvers/axisymmetric/*.py"),
-    "slab": ("fem/slab/*.py", "datasets/solvers/slab/*.py"),
-}
+_LAYERED = ("fem/layered/*.py", "datasets/solvers/layered/*.py")
+_AXISYMMETRIC = ("fem/axisymmetric/*.py", "datasets/solvers/axisymmetric/*.py")
+_SLAB = ("fem/slab/*.py", "datasets/solvers/slab/*.py")
 
 
 def sampling_code(model: Model) -> str:
     """A fingerprint of the code that draws samples of `model` and solves them."""
     unused = _NO_PART
-    if own := _FAMILIES.keys() & type(model.solver).__module__.split("."):
-        if "axisymmetric" in own:  # which corrects a layered solver's answer
-            own.add("layered")
-        unused += tuple(path for name in sorted(_FAMILIES.keys() - own) for path in _FAMILIES[name])
+    if model.slab:
+        unused += _LAYERED + _AXISYMMETRIC
+    if model.pavement:
+        unused += _SLAB
+        # Finite elements correct a layered answer, so they need both. Only they can fail.
+        unused += () if model.solver.failure else _AXISYMMETRIC
     return code_fingerprint(*_CODE, without=unused)

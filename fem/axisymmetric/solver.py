@@ -51,7 +51,7 @@ def solve(layers: Sequence[Layer], load: Any, plan: Plan) -> Solution:
 def solve_batch(
     cases: Iterable[Case], plan: Plan, workers: int | None = None
 ) -> Iterator[Solution]:
-    """`solve` for each (layers, load) in `cases`, in order, with the same answers to the last bit.
+    """`solve` for each (layers, load) in `cases` under one `plan`, in order, to the same last bit.
 
     Cases are read and answered a block at a time, so memory does not grow with their number.
     `workers` is the number of processes: by default one for each core up to ten, once a batch

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 import typer
 
-from .models import open_model
+from .models import open_model, show_emulation
 from .options import Emulator, ModelFile
 from .outputs import Content, output_folder
 from .read import Files, with_reader_options
@@ -76,6 +76,7 @@ def backcalc(
     for flag, rows in result.flag_counts().head(_MOST_FLAGS).itertuples(index=False):
         console.print(f"{rows:>7,}  {flag}")
     console.print(" ".join(result.origins), style="dim")
+    show_emulation(loaded, cautions=False)  # which are among the result's
     for caution in result.cautions:
         console.print(caution, style="yellow")
 

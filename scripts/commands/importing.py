@@ -55,9 +55,10 @@ def import_runs(
     schema = database.schema
     console.print(f"{output} holds {len(database):,} {database.description}.")
     for parameter in database.varied:
-        is_known = parameter.name in schema.known_inputs or not parameter.unknown
-        role = "known at a test" if is_known else "to be found"
-        console.print(f"  {parameter.name}: {parameter.describe()}, {role}")
+        words = parameter.describe()
+        if parameter.name in schema.known_inputs:
+            words = words.replace("unknown", "known at a test")
+        console.print(f"  {parameter.name}: {words}")
     if model is None:  # or else a note below lists the model's values
         for fixed in (each for each in schema.parameters if each not in database.varied):
             console.print(f"  {fixed.name}: {fixed.describe()} in every run")

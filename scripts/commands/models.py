@@ -31,11 +31,11 @@ def open_model(path: Path, emulator: Path | None = None) -> "Model":
     return emulate(path)
 
 
-def show_emulation(model: "Model") -> None:
+def show_emulation(model: "Model", cautions: bool = True) -> None:
     """Say that a network stands in for the solver, how well, and what of the model it lacks."""
     from ...datasets.model.notices import Severity
 
     for note in model.notices.sentences(Severity.NOTE):
         console.print(note, style="dim")
-    for caution in model.notices.sentences(Severity.CAUTION):
+    for caution in model.notices.sentences(Severity.CAUTION) if cautions else ():
         console.print(caution, style="yellow")

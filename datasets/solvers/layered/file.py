@@ -28,15 +28,12 @@ from ...model.quantities import DELAY, DURATION, FORCE, RADIUS, THICKNESS
 from ...model.sensors import geophone
 from ...model.structure import Pavement, Stratum
 from ...model.units import unit
-from ..axisymmetric.solver import AxisymmetricSolver
 from .defaults import DEFAULT_DURATION, MATERIALS
-from .responses import under_rigid_plate
 from .responses_file import MAX_WHEELS, PointTable, WheelTable, with_wheels
 from .solver import LayeredSolver
 
 OFFSET = Parameter(unit=unit("mm"), limits=(-10.0, 10.0))
 TEMPERATURE = Parameter(unit=unit("C"), limits=(-50.0, 90.0))
-HIGHEST_POISSON = 0.499  # of the finite elements, which cannot take an incompressible layer
 
 
 def _free(symbol: str, low: float, high: float, log: bool = False) -> PlainValidator:
@@ -247,20 +244,4 @@ class LayeredFile(Table):
         require_distinct([point.name for point in self.points], "points")
         embedded = [sensor for point in self.points for sensor in point.sensors(model, strata)]
         sensors = model.geophones(self.sensors.offsets) + embedded
-        model = with_wheels(model, self.wheels).with_sensors(sensors)
-        # Layered theory gives only the surface's deflection under a rigid plate.
-        if self._stress_dependent or under_rigid_plate(model):
-            return _by_finite_elements(model, strata)
-        return model
-
-
-def _by_finite_elements(model: Model, strata: tuple[Stratum, ...]) -> Model:
-    for name in (stratum.parameter("poisson") for stratum in strata):
-        poisson = model[name]
-        if max(poisson.bounds or [poisson.value or 0.0]) > HIGHEST_POISSON:
-            raise InputError(
-                f"{name} is {poisson.describe()}, and this model needs finite elements, which "
-                f"take at most {HIGHEST_POISSON}. Lower it."
-            )
-        model = model.changed(name, limits=(poisson.limits[0], HIGHEST_POISSON))
-    return replace(model, solver=AxisymmetricSolver(model.solver.name, model.solver.dynamic))
+        return with_wheels(model, self.wheels).with_sensors(sensors)
