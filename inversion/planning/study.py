@@ -207,6 +207,8 @@ def _change_table(model: Model, cases: Cases) -> pd.DataFrame:
 def _planned(setting: Setting, drops: Mapping[str, Any]) -> tuple[Model, Cases]:
     """The model as it would be fitted, and the true values of its drops."""
     model = setting.ranged
+    for name in model.known_inputs:  # a fit takes these from the survey
+        model = model.changed(name, bounds=None, step=None, value=float(setting.point[name]))
     if not model.unknowns:
         raise InputError(
             f"{model.source} has no unknown to identify. Give a parameter a range, as in "
