@@ -15,6 +15,7 @@ from ..model.notices import Code, Notices, Severity
 from ..model.units import Unit
 from ..readers.cells.frames import read_table, to_numbers
 from ..readers.matching import UNUSED_COLUMN, plain_words
+from ..readers.tables.summaries import statistics_in
 from ..storage.files import PathLike, permanent_backup, stored_kind
 from .database import MIN_SAMPLES, Database, Imported, open_database, write_database
 from .run_columns import find_columns, model_from_headings, with_geophones
@@ -137,7 +138,11 @@ def _failures(
     readings: np.ndarray,
 ) -> Notices:
     """Why each run that cannot be learnt from cannot, with the most telling reason first."""
-    failures = Notices()
+    failures, labels = Notices(), frame.iloc[:, 0]
+    for word in statistics_in(labels):
+        # A word that recurs, such as "Max", is a kind of run.
+        if (rows := labels.eq(word).to_numpy(bool, na_value=False)).sum() == 1:
+            failures.add(FAILED_RUN, f'"{word.strip()}" sums up other rows', rows=rows)
     for heading in (h for h in frame.columns if plain_words(h) in _STATUS_HEADINGS):
         said = frame[heading].astype(str).str.strip()
         failed = said.str.contains(_FAILURE, na=False)

@@ -93,9 +93,10 @@ class Emulator(Solver):
         own = self.network.schema
         if own.times != model.times:
             kind = f"histories of {1000 * own.times[-1]:g} ms" if own.times else "peaks"
+            mend = "Give" if own.times and not model.times else "Leave out"
             raise InputError(
-                f"{own.source} gives {kind}, and other readings are asked of it. Use "
-                f"{option('history', True)}, and the pulse, as its database did."
+                f"{own.source} gives only {kind}, as in its database. {mend} "
+                f"{option('history', True)}, or train a network for these readings."
             )
         return reading_order(own, model)
 

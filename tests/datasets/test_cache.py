@@ -73,6 +73,18 @@ def test_only_code_with_a_part_in_a_result_changes_its_key(edit):
     assert sampling_code(model) != sampling
 
 
+def test_finite_elements_have_a_part_in_the_samples_of_stress_dependent_models_alone(edit):
+    models = [load_model({"layers": [{"material": "subgrade"} | law]}) for law in ({}, {"k2": 0})]
+    for name, changes in {
+        "fem/axisymmetric/law.py": [False, True],
+        "datasets/solvers/axisymmetric/basins.py": [False, True],
+        "fem/layered/dynamic.py": [True, True],
+    }.items():
+        before = list(map(sampling_code, models))
+        edit(name, "x = 1\n")
+        assert [sampling_code(m) != key for m, key in zip(models, before, strict=True)] == changes
+
+
 def test_a_pattern_that_matches_nothing_is_an_error():
     with pytest.raises(RuntimeError, match="moved"):
         code_fingerprint("fem/*.py", "moved/*.py")

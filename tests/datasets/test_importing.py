@@ -89,6 +89,14 @@ def test_failed_runs_are_counted_and_kept_and_nothing_is_called_synthetic(road, 
         assert not store.attrs["synthetic"]
 
 
+def test_a_row_of_totals_is_no_run(runs, tmp_path):
+    table = pd.concat([runs[:9], runs[:9].sum().to_frame().T], ignore_index=True)
+    table.insert(0, "job", [*"abcdefghi", "Total"])
+    database = import_runs(table, tmp_path / "runs.h5")
+    assert len(database) == 9
+    assert '1 because "Total" sums up other rows' in database.cautions[0]
+
+
 def test_a_workbook_in_us_units_gives_the_same_samples(road, runs, tmp_path):
     table = runs[:20].assign(d0_um=runs["d0_um"] / 25.4, load_kn=runs["load_kn"] / 4.4482216152605)
     table = table.rename(columns={"d0_um": "D0 (mil)", "load_kn": "Load (kip)"})

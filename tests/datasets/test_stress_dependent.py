@@ -3,9 +3,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 import pytest
-from numpy.testing import assert_allclose
+from numpy.testing import assert_allclose, assert_array_equal
 
-from pavinv.datasets import InputError, load_model, simulate
+from pavinv.datasets import InputError, generate, load_model, open_database, simulate
 from pavinv.datasets.model.model import Solver
 from pavinv.datasets.model.notices import Notices
 from pavinv.datasets.studies.reliability import reliability
@@ -14,6 +14,7 @@ from pavinv.datasets.studies.sweep import sweep
 from pavinv.datasets.synthetic.workers import solve_cases
 from pavinv.fem import Layer, Point, Wheel
 from pavinv.fem.axisymmetric import StressLaw, plan_pulse, plan_wheels, solve
+from pavinv.surrogate import LevenbergMarquardt, evaluate, train, train_forward
 
 ASPHALT = {"material": "asphalt", "thickness": "120 mm", "modulus": "3 GPa"}
 BASE = {"name": "base", "material": "granular", "thickness": "250 mm"}
@@ -128,6 +129,34 @@ def test_studies_leave_out_and_count_the_runs_that_fail(tmp_path):
     for study in studies:
         assert any("runs are left out" in note for note in study.notes)
         study.write_report(tmp_path / "report.html")
+
+
+def test_a_database_counts_its_blank_samples_and_networks_learn_from_the_rest(tmp_path):
+    model = failing({"min": 1000, "max": 1990, "step": 10, "scale": "linear"}, 1895)
+    generate(model, None, tmp_path / "gaps.h5", design="grid", exact=True)
+    database = open_database(tmp_path / "gaps.h5")
+    assert database.to_dataframe()["d0_um"].isna().tolist() == [False] * 90 + [True] * 10
+    assert "10 of the 100 samples" in database.cautions[0]
+    assert "since it gave up" in database.cautions[0]
+    for learn in (train, train_forward):
+        evaluation = evaluate(learn(database, LevenbergMarquardt(iterations=10), 2), database)
+        assert len(evaluation.truth) == 90
+        assert (evaluation.metrics["mape"] < 2).all()
+        assert database.cautions[0] in evaluation.cautions
+
+
+def test_a_cluster_shares_out_the_finite_elements_and_gives_the_same_readings(monkeypatch):
+    distributed = pytest.importorskip("distributed")
+    model = road()
+    monkeypatch.setattr(type(model.solver), "task_size", 2)
+    values = {"asphalt.thickness": 0.03, "base.k2": [0.4, 0.5, 1.5, 0.3, 0.2]}
+    cases = model.nominal_cases(5).with_values(values)
+    settings = {"processes": False, "n_workers": 1, "dashboard_address": "127.0.0.1:0"}
+    with distributed.Client(**settings, set_as_default=False) as client:
+        readings = solve_cases(model, cases, client)
+        assert client.cluster.scheduler.n_tasks == 3
+    assert np.isnan(readings[:, 0]).tolist() == [False, False, True, False, False]
+    assert_array_equal(readings, solve_cases(model, cases))
 
 
 def test_a_batch_is_refused_only_if_most_of_it_fails():

@@ -54,7 +54,9 @@ class StandIn(Solver):
 
 
 def test_two_loads_give_the_law_its_effective_moduli_and_its_design_strains(tmp_path):
-    model = road(design=WHEEL | {"asphalt_temperature": "30 C"})
+    # The range is for a database. A fit takes each drop's own load.
+    load = {"radius": "150 mm", "force": {"min": "20 kN", "max": "70 kN"}}
+    model = road(load=load, design=WHEEL | {"asphalt_temperature": "30 C"})
     model = replace(model, solver=StandIn(model))
     result = backcalculate(model, SURVEY, group="station_m", method="solver")
     table = result.table

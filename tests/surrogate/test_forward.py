@@ -203,6 +203,7 @@ def test_an_inverse_network_takes_named_inputs_and_jax_differentiates_it(float64
     def subgrade(force):
         return network.estimate(basin, {"load.force": force}).value[0, -1]
 
-    assert_allclose(jax.grad(subgrade)(6e4), (subgrade(60001.0) - subgrade(59999.0)) / 2, 1e-6)
-    by_reading = jax.grad(lambda readings: network.estimate(readings).value[0, -1])(basin * 4 / 6)
-    assert_allclose((by_reading * basin * 4 / 6).sum(), -6e4 * jax.grad(subgrade)(6e4))
+    by_load, usual = jax.jit(jax.grad(subgrade))(6e4), basin * 4 / 6
+    assert_allclose(by_load, (subgrade(60001.0) - subgrade(59999.0)) / 2, 1e-6)
+    by_reading = jax.jit(jax.grad(lambda readings: network.estimate(readings).value[0, -1]))(usual)
+    assert_allclose(np.vdot(by_reading, usual), -6e4 * by_load)

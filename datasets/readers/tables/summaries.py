@@ -30,7 +30,7 @@ def summary_rows(channels: Sequence[Channel]) -> Notices:
     labels = [*places, *(each for each in channels if each.role is Role.DROP)]
     notices = Notices()
     for channel in dict.fromkeys([*labels, channels[0]]):
-        for word in _statistics_in(channel.values):
+        for word in statistics_in(channel.values):
             rows = channel.values.eq(word).to_numpy(bool, na_value=False)
             # Elsewhere "Average" may be a rating, and "Max" a height of drop.
             if channel not in labels:
@@ -41,7 +41,8 @@ def summary_rows(channels: Sequence[Channel]) -> Notices:
     return notices
 
 
-def _statistics_in(cells: pd.Series) -> list[str]:
+def statistics_in(cells: pd.Series) -> list[str]:
+    """The distinct `cells` that name a statistic, such as "Mean" or "Total"."""
     if pd.api.types.is_numeric_dtype(cells):
         return []
     # Most labels end in a digit, and no statistic does.
