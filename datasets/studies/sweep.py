@@ -75,7 +75,7 @@ class Sweep(Study):
         def draw(panel: Any, time: np.ndarray, place: int) -> None:
             for level in evenly(len(levels), _MOST_TRACES):
                 values = self.model.sensors[place].unit.from_si(traces[level, place])
-                panel.plot(time, values, label=plain(unknown.unit.show(levels[level])))
+                panel.plot(time, values, label=plain(unknown.unit.show(float(levels[level]))))
 
         return against_time(self.model, draw, f"The traces as {unknown.name} varies{held}.")
 
