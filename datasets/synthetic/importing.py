@@ -15,7 +15,8 @@ from ..model.notices import Code, Notices, Severity
 from ..model.units import Unit
 from ..readers.cells.frames import read_table, to_numbers
 from ..readers.matching import UNUSED_COLUMN, plain_words
-from ..storage.files import PathLike
+from ..readers.tables.summaries import statistics_in
+from ..storage.files import PathLike, permanent_backup, stored_kind
 from .database import MIN_SAMPLES, Database, Imported, open_database, write_database
 from .run_columns import find_columns, model_from_headings, with_geophones
 from .run_ranges import covered_schema
@@ -65,7 +66,7 @@ def import_runs(
     sheet
         The sheet of a workbook.
     overwrite
-        Replace a different file at `path`.
+        Replace a different database at `path`. Any other file there is kept, as NAME.1.bak.
     """
     frame, source = _read(table, sheet)
     if model is None:
@@ -98,7 +99,7 @@ def import_runs(
     cases = schema.nominal_cases(len(readings)).with_values(values)
     draw = hashlib.sha256(readings.tobytes()).hexdigest()[:20]
     fingerprint = schema.fingerprint(hashlib.sha256(kept.to_csv().encode()).hexdigest())
-    _require_free(Path(path), table, fingerprint, overwrite)
+    _make_room(Path(path), table, fingerprint, overwrite)
     imported = Imported(kept, Path(source).name, varied)
     names = {"fingerprint": fingerprint, "draw": draw}
     write_database(path, schema, len(cases), [(cases, readings)], False, imported, **names)
@@ -137,7 +138,11 @@ def _failures(
     readings: np.ndarray,
 ) -> Notices:
     """Why each run that cannot be learnt from cannot, with the most telling reason first."""
-    failures = Notices()
+    failures, labels = Notices(), frame.iloc[:, 0]
+    for word in statistics_in(labels):
+        # A word that recurs, such as "Max", is a kind of run.
+        if (rows := labels.eq(word).to_numpy(bool, na_value=False)).sum() == 1:
+            failures.add(FAILED_RUN, f'"{word.strip()}" sums up other rows', rows=rows)
     for heading in (h for h in frame.columns if plain_words(h) in _STATUS_HEADINGS):
         said = frame[heading].astype(str).str.strip()
         failed = said.str.contains(_FAILURE, na=False)
@@ -193,7 +198,7 @@ def _unused(frame: pd.DataFrame, columns: dict[str, tuple[str, Unit]]) -> Notice
     return notices
 
 
-def _require_free(
+def _make_room(
     path: Path, table: PathLike | pd.DataFrame, fingerprint: str, overwrite: bool
 ) -> None:
     if not path.exists():
@@ -209,3 +214,5 @@ def _require_free(
             f"{path} exists, and does not hold these runs. Choose another name, or replace it "
             f"with {option('overwrite', True)}."
         )
+    if stored_kind(path) != "database":
+        path.rename(permanent_backup(path))
