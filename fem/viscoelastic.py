@@ -4,10 +4,12 @@ import math
 from typing import Any, NamedTuple
 
 import jax.numpy as jnp
+import numpy as np
 
 GAS_CONSTANT = 8.314462618
 ZERO_CELSIUS = 273.15
 DESIGN_FREQUENCY = 25  # Hz: about that of an FWD, or of a truck at speed
+_MOST_PHASE = math.radians(50)
 
 
 class Prony(NamedTuple):
@@ -96,13 +98,13 @@ class ConstantPhase(NamedTuple):
 Rheology = Prony | MasterCurve | ConstantPhase
 
 
-def usual_phase(modulus: Any) -> Any:
-    """The phase angle (rad) of a dense asphalt whose |E*| is `modulus` (Pa).
+def usual_phase(modulus: Any, factor: Any = 1.0) -> Any:
+    """The phase angle (rad) within a pulse of a dense asphalt whose |E*| is `modulus` (Pa).
 
-    Warm asphalt is both softer and more viscous. This is a rule of thumb: 25° at 4 GPa, 18° at
-    10 GPa, 10° at 20 GPa.
+    Warm asphalt is both softer and more viscous. This is a rule of thumb: 36° at 1 GPa, 30° at
+    4 GPa, 21° at 10 GPa and 11° at 20 GPa. A `factor` scales it, but never past 50°.
     """
-    return math.radians(34) * math.e ** -((modulus / 16e9) ** 0.85)
+    return _MOST_PHASE * np.tanh(factor * np.exp(-((modulus / 13e9) ** 0.85)))
 
 
 def arrhenius_shift(temperature: Any, reference: Any, activation_energy: Any) -> Any:

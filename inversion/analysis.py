@@ -6,9 +6,11 @@ import numpy as np
 
 from ..datasets.model.model import Model
 from ..datasets.model.notices import DEFAULT, DEFAULT_SCATTER, Notices, Severity
+from ..datasets.model.parameters import Parameter
 from ..datasets.model.survey import Survey
 from .checks.binding import ORIGIN
 from .design.assessment import Assessment
+from .design.life import COMPRESSION, TENSION
 from .fitting.quality import Quality
 from .posterior import Marginal, Posterior
 from .road.review import Road
@@ -42,7 +44,7 @@ class Analysis:
 
     @property
     def model(self) -> Model:
-        """The model as it was stated, with the survey's sensors. Rows on rock have another."""
+        """The model that was fitted, with the survey's sensors, but without any rock it found."""
         return self.posterior.problem.model
 
     @property
@@ -69,6 +71,21 @@ class Analysis:
             return owners.index(parameter.owner), parameter.key != "modulus", parameter.key != "k1"
 
         return sorted([*unknowns, *derived.values()], key=rank)
+
+    @property
+    def is_pooled(self) -> bool:
+        """Whether a station's drops are one fit, and stations borrow from each other."""
+        return self.posterior.pooled
+
+    @property
+    def strains(self) -> list[Marginal]:
+        """The critical strains as tested, where there are any."""
+        values, found = self.assessment.values if self.assessment else {}, []
+        for kind in (each for each in (TENSION, COMPRESSION) if each in values):
+            kinds = kind, kind.end_of_interval("low"), kind.end_of_interval("high")
+            ends = np.column_stack([values.get(each, np.nan * values[kind]) for each in kinds])
+            found.append(Marginal.derived(Parameter(kind.stem, kind.unit), ends, ~self.solved))
+        return found
 
     @property
     def cautions(self) -> list[str]:

@@ -61,12 +61,15 @@ class Result(Analysis):
 
     def tables(self, us: bool = False) -> dict[str, pd.DataFrame]:
         """The "results" and, for a road, the "stations" and "sections", in US units if `us`."""
-        by_place = {
+        return {"results": self._to_write(us)} | self.by_place(us)
+
+    def by_place(self, us: bool = False) -> dict[str, pd.DataFrame]:
+        """Those of the "stations" and the "sections" that it has, in US units if `us`."""
+        tables = {
             "stations": stations_table(self, us) if us else self.stations,
             "sections": sections_table(self, us) if us else self.sections,
         }
-        found = {name: table for name, table in by_place.items() if table is not None}
-        return {"results": self._to_write(us)} | found
+        return {name: table for name, table in tables.items() if table is not None}
 
     def summary(self, us: bool = False) -> pd.DataFrame:
         """For each unknown: the median estimate and median 90% interval, in US units if `us`.
@@ -82,7 +85,7 @@ class Result(Analysis):
     def write_table(self, path: PathLike, us: bool = False) -> None:
         """Write the table to `path`, in US units if `us`.
 
-        It is CSV or, if the name ends in .xlsx, a workbook with the other tables and the assumptions too.
+        It is CSV or, if the name ends in .xlsx, a workbook with every table and the assumptions.
         """
         if Path(path).suffix.lower() == ".xlsx":
             statements = pd.DataFrame({"assumption": [*self.cautions, *self.assumptions()]})

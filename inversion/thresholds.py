@@ -130,8 +130,8 @@ class Ground:
         with this standard deviation in the logarithm.
     linear_chance
         That gravel and soil are linear, unless the model says which they are.
-    pulse_cov
-        The scatter of a pulse that nothing states, about the default.
+    pulse_cov, pulses
+        The scatter about the default of a pulse that nothing states, and its range (s).
     least_stations, most_stations
         The length of a stretch. It is made of whole uniform sections where it can be.
     """
@@ -141,6 +141,7 @@ class Ground:
     spread: float = 0.55
     linear_chance: float = 0.15
     pulse_cov: float = 0.18
+    pulses: tuple[float, float] = (0.018, 0.046)
     least_stations: int = 30
     most_stations: int = 100
 

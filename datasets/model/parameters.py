@@ -107,7 +107,7 @@ class Parameter:
         )
 
     def prior_share(self) -> tuple[float, float] | None:
-        """The centre and standard deviation of an unknown's prior, if any, as shares of its range."""
+        """The centre and standard deviation of any prior, as shares of an unknown's range."""
         if self.bounds is None or self.value is None or not (self.cov or self.sd):
             return None
         (low, high), sd = self.bounds, float(self.scatter(self.value))

@@ -26,9 +26,9 @@ class Stratum:
     It is viscoelastic if it has `prony_arms` or a `master_curve`. `slipping` and `partly_bonded`
     are said of the interface beneath it. A `stress_dependent` layer has k1, k2 and k3 in place of
     a modulus; or, if it has a `typical_stress` (bulk and shear, Pa), a `reference_modulus` at that
-    stress in place of k1. With a `constant_phase`, its modulus is |E*| at 25 Hz, and its phase angle
-    is a factor times the usual one. One that is `tied_to` another has a `ratio` to that one's
-    modulus. One that is `linear` is given no other physics than the model file states.
+    stress in place of k1. With a `constant_phase`, its modulus is |E*| at 25 Hz, and its phase
+    angle is a factor times the usual one. One that is `tied_to` another has a `ratio` to that
+    one's modulus. One that is `linear` is given no other physics than the model file states.
     """
 
     name: str
@@ -89,7 +89,7 @@ class Stratum:
             return values[self.parameter(*key)]
 
         if self.constant_phase:
-            return ConstantPhase(value("phase_factor") * usual_phase(self._stiffness_in(values)))
+            return ConstantPhase(usual_phase(self._stiffness_in(values), value("phase_factor")))
         if self.master_curve:
             curve = fem.MasterCurve(*(value("master_curve", k) for k in fem.MasterCurve._fields))
             shift = arrhenius_shift(

@@ -52,7 +52,7 @@ def free_covariance(batch: Batch, fits: Fits) -> np.ndarray:
 
 
 def intervals(batch: Batch, fits: Fits, shared_errors: np.ndarray | None = None) -> Intervals:
-    """The intervals around `fits`, whose readings may have (fit, source, reading) `shared_errors`."""
+    """The intervals around `fits`, with any (fit, source, reading) `shared_errors`."""
     shares, residuals, jacobian = fits.shares, fits.residuals, fits.jacobian
     inverse = free_covariance(batch, fits)
     gain = inverse @ jacobian

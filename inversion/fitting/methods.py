@@ -83,7 +83,7 @@ def _network(
 def by_network(
     problem: Problem, network: Network | None, notices: Notices, progress: Progress | None
 ) -> SeparateFits:
-    """The own estimates of `network` or the default one and, if they can be trusted, its intervals."""
+    """The estimates of `network` or the default one, with its intervals if they can be trusted."""
     if network is None and problem.model.solver.failure:
         raise InputError(
             f"{problem.model.source} is solved by finite elements, and has no default network. "

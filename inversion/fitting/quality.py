@@ -68,7 +68,8 @@ def judge(posterior: Posterior, notices: Notices) -> Quality:
     notices.add(NOT_CONVERGED, rows=unfinished)
     for name, marginal in posterior.marginals.items():
         notices.add(ON_BOUND, subject=name, rows=marginal.on_bound)
-        notices.add(NOT_IDENTIFIABLE, subject=name, rows=marginal.loose)
+        # A pooled estimate has its neighbours' support, and its interval tells the rest.
+        notices.add(NOT_IDENTIFIABLE, subject=name, rows=marginal.loose & (not posterior.pooled))
     return Quality(measured, _root_mean(squares), too_far | unfinished)
 
 
@@ -89,15 +90,11 @@ def say_once(notices: Notices, survey: Survey, limits: Diagnosis) -> None:
             survey.passes
         ]
         if usual.any():
+            code, subject, moved = notice.code, notice.subject, flagged & usual
             notices.remove(notice)
-            notices.add(notice.code, notice.words, subject=notice.subject, rows=flagged & ~usual)
-            words = f'"{notice.label}" holds for {(flagged & usual).sum():,} rows, and is said only here.'
-            notices.add(
-                OF_THE_ROAD,
-                f"{words} {notice.code.meaning}",
-                subject=notice.subject,
-                rows=flagged & usual,
-            )
+            notices.add(code, notice.words, subject=subject, rows=flagged & ~usual)
+            words = f'"{notice.label}" holds for {moved.sum():,} rows, and is said only here.'
+            notices.add(OF_THE_ROAD, f"{words} {code.meaning}", subject=subject, rows=moved)
 
 
 def misfits(model: Model, measured: np.ndarray, computed: np.ndarray) -> np.ndarray:

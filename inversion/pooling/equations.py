@@ -14,13 +14,11 @@ import numpy as np
 
 from ...datasets.model.cases import Cases
 from ...datasets.model.model import Forward
-from .errors import GAIN_TREND, Scatter, UsualErrors, misfit_patterns, shared_effects
+from .errors import Scatter, UsualErrors, misfit_patterns, shared_effects
 from .levels import Basins
 from .priors import Coordinates, Prior
 
 _STEP = 1e-3  # of a coordinate's longest step, for finite differences
-# Misfit that differs between stations is taken to have at least this much in common too.
-_COMMON_MISFIT = 0.5
 
 
 @dataclass(frozen=True)
@@ -90,12 +88,9 @@ class Equations:
         self.log_determinant = np.linalg.slogdet(covariance)[1].sum(axis=1)
         self.precision = np.linalg.inv(covariance) * both
 
-        gain = np.maximum(scatter.gain, _COMMON_MISFIT * scatter.misfit[:, 0])[:, None]
-        trend = GAIN_TREND**2 * np.maximum(gain / physics.usual.gain, 1).repeat(sensors, axis=1)
-        load_cell = np.full((stretches, 1), physics.usual.load_cell)
-        self.prior_variance = np.hstack(
-            [prior.shared**2, gain / scatter.calibrated, trend, load_cell]
-        )
+        of_errors = np.tile(physics.usual.shared(sensors), (stretches, 1))
+        self.prior_variance = np.hstack([prior.shared**2, of_errors])
+        self.gains = slice(at.shape[-1], at.shape[-1] + sensors)  # among the shared values
         self.prior_mean = np.pad(prior.mean, ((0, 0), (0, errors.shape[-1])))
         self.weighted = self.precision @ self.design
         # In units of the prior, so that a value that is pinned does no harm.
@@ -124,6 +119,16 @@ class Equations:
         """The most probable values."""
         change = self.response(self.unexpected)
         return change._replace(shared=self.prior_mean + change.shared)
+
+    @property
+    def unexplained(self) -> np.ndarray:
+        """The variance of a sensor's shared misfit, beyond any that calibration accounts for."""
+        usual = self.prior_variance[:, self.gains]
+        determined = 1 - np.einsum("gii->gi", self.shared_covariance)[:, self.gains] / usual
+        squares = self.answer.shared[:, self.gains] ** 2
+        return ((squares - usual * determined).sum(axis=1) / (1 + determined.sum(axis=1))).clip(
+            min=0
+        )
 
     @property
     def log_evidence(self) -> np.ndarray:

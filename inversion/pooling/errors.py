@@ -1,7 +1,6 @@
 """Why a computed basin differs from a measured one, and how much each cause is allowed.
 
-Every size here is only a first belief. The readings of a stretch revise it, so that misfit which
-remains widens the intervals.
+The readings of a stretch revise these sizes, so that misfit which remains widens the intervals.
 """
 
 from functools import cache
@@ -16,7 +15,7 @@ from ...datasets.model.quantities import FORCE
 # from flat layers. What is left differs from level to level, and from drop to drop in the load.
 _SEATING, _LEVEL, _LOAD = 0.006, 0.002, 0.002
 # How far a sensor's shared error may change when the load grows by a factor of e.
-GAIN_TREND = 0.003
+_GAIN_TREND = 0.003
 
 
 class Scatter(NamedTuple):
@@ -30,25 +29,23 @@ class Scatter(NamedTuple):
         Of one drop, as a factor on the model's noise.
     misfit
         Of seating, of a level and of the load, as (stretch, 3).
-    gain
-        Of a sensor's error that the whole stretch shares.
-    typical, sound, calibrated
+    typical, sound
         Weights that divide those variances, and so give their errors long tails: for the stiffness
-        of a station, for its misfit, and for the gain of a sensor.
+        of a station, and for its misfit. Both are (stretch, station).
     """
 
     local: np.ndarray
     repeat: np.ndarray
     misfit: np.ndarray
-    gain: np.ndarray
     typical: np.ndarray
     sound: np.ndarray
-    calibrated: np.ndarray
 
 
 class UsualErrors(NamedTuple):
-    """The variances that are believed at first: `misfit` and `gain` as in `Scatter`, and that of
-    the `load_cell`, which all readings share.
+    """The variances that are believed at first: `misfit` as in `Scatter`, and those of a sensor's
+    `gain` and of the `load_cell`.
+
+    The last two are never revised. Were gains free to grow, a fit would gladly write a sensor off.
     """
 
     misfit: np.ndarray
@@ -63,6 +60,10 @@ class UsualErrors(NamedTuple):
         misfit = np.square([_SEATING, _LEVEL, max(_LOAD, model[FORCE.name].cov)])
         calibration = np.square(model.calibration).clip(min=1e-10)
         return UsualErrors(misfit, calibration[0] + solver**2, calibration[1])
+
+    def shared(self, sensors: int) -> np.ndarray:
+        """The variance of each error that `shared_effects` lists."""
+        return np.repeat([self.gain, _GAIN_TREND**2, self.load_cell], [sensors, sensors, 1])
 
 
 @cache

@@ -13,7 +13,6 @@ from .priors import Coordinates, Prior
 
 # m of soil: the least that is tried over rock, and so much that no solver feels the rock.
 THINNEST_SOIL, BOTTOMLESS = 0.4, 1e4
-_PULSES = 0.014, 0.064  # s
 _EXACT = 1e-3  # of a prior's standard deviation: what is left of it for a value that is pinned
 _NEARLY_LINEAR = 0.03  # likewise, for the exponents of linear soil
 
@@ -47,7 +46,7 @@ def on_rock(model: Model, most_soil: float = BOTTOMLESS) -> Model:
 
 def with_unknown_pulse(model: Model, ground: Ground) -> Model:
     """`model`, with the length of its pulse drawn towards the default and no longer fixed at it."""
-    return model.changed(DURATION.name, bounds=_PULSES, cov=ground.pulse_cov, log=True)
+    return model.changed(DURATION.name, bounds=ground.pulses, cov=ground.pulse_cov, log=True)
 
 
 def hypotheses_for(
@@ -57,7 +56,7 @@ def hypotheses_for(
 
     `soil` names the thickness over rock, if the bottom is open.
     """
-    base = coordinates.prior()
+    base = coordinates.prior
     bottoms, laws = [({}, 1.0)], [({}, 1.0)]
     if soil:
         place, local = coordinates.place(soil), base.local[coordinates.place(soil)]

@@ -30,7 +30,7 @@ _LAWS = {
     "subgrade": {"k2": _prior(0.25, 0.2, -0.2, 0.85), "k3": _prior(-1.2, 1.2, -5.5, 0.8)},
 }
 _STRESSES = {"granular": BASE_STRESS, "subgrade": SUBGRADE_STRESS}
-_PHASE_FACTOR = _prior(0.9, 0.3, 0.0, 1.5)
+_PHASE_FACTOR = _prior(1.0, 0.38, 0.0, 2.4)
 # Pa. A modulus at a typical stress can lie beyond the range that suits a linear layer.
 _RANGES = {"granular": (25e6, 3500e6), "subgrade": (10e6, 1200e6)}
 # The standard deviations of the subgrade's presets. Those of other layers matter far less.
@@ -112,7 +112,7 @@ def road_cases(problem: Problem, ground: Ground) -> tuple[RoadCases, RoadCases]:
         model = with_unknown_pulse(model, ground)
     coordinates = Coordinates.of(model)
     stated = model.adopt(problem.cases.take(np.resize(rows, max(len(rows), _POSSIBLE_CASES))))
-    mean, shared, local = coordinates.prior()
+    mean, shared, local = coordinates.prior
     spread = _POSSIBLE_REACH * np.hypot(shared, local)
     possible = mean + spread * random.standard_normal((len(stated), len(mean)))
     if is_open:

@@ -9,6 +9,7 @@ import pandas as pd
 
 from ...datasets.model.cases import Cases
 from ...datasets.model.parameters import Parameter
+from ...fem.threads import one_thread
 from ..posterior import ENDS, Derived, Marginal, Stretch, is_loose
 from ..problem import Problem
 from ..thresholds import FitLimits, Ground
@@ -90,7 +91,7 @@ def pool(
         The samples that each stretch keeps, unless the survey is very long.
     """
     assert problem.stretches is not None
-    posed, found = np.flatnonzero(problem.posed), []
+    posed, found, done = np.flatnonzero(problem.posed), [], 0
     stations = len(np.unique(problem.fits[posed]))
     samples = min(max(_ALL_SAMPLES // max(stations, 1), _FEWEST_SAMPLES), most_samples)
     # Machines differ in their sensors, and in whether they record the pulse.
@@ -99,11 +100,13 @@ def pool(
         working = np.isfinite(problem.measured[rows]).any(axis=0)
         machine = problem.guesses_pulse(rows.to_numpy()), *working.tolist()
         by_machine.setdefault(machine, []).append(rows.to_numpy())
-    for (guessed, *working), stretches in by_machine.items():
-        for stretch in _pool_alike(problem, stretches, guessed, working, ground, samples):
-            found.append(stretch)
-            if progress:
-                progress(sum(len(each.rows) for each in found) / len(posed))
+    with one_thread():
+        for (guessed, *working), stretches in by_machine.items():
+            for stretch in _pool_alike(problem, stretches, guessed, working, ground, samples):
+                found.append(stretch)
+                done += len(stretch.rows)
+                if progress:
+                    progress(done / len(posed))
     return found
 
 

@@ -6,6 +6,7 @@ station's own. Both are normal in the value's *coordinate*: its logarithm, or th
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -65,10 +66,11 @@ class Coordinates:
     @property
     def longest_step(self) -> np.ndarray:
         """How far a search may trust a straight line along each."""
-        prior = self.prior()
+        prior = self.prior
         caps = [_LONGEST_STEP if _is_log(each) else math.inf for each in self.parameters]
         return np.minimum(1.5 * np.hypot(prior.shared, prior.local), caps)
 
+    @cached_property
     def prior(self) -> Prior:
         """What the model says of each."""
         return Prior(*np.transpose([_prior(each) for each in self.parameters]))

@@ -13,20 +13,20 @@ from .priors import Prior
 
 _MADE_UP = 3.0
 _TAILS = 4.0  # degrees of freedom of the Student's t that each long tail follows
+_ALSO_LOCAL = 0.5  # of the variance of the misfit that a stretch shares
+_MOST_SCATTER = 1.5  # the variance between stations, over that of the whole prior
 _LOOSE_START = 9.0  # a factor on the variance between stations, until the readings have spoken
 
 
-def first_scatter(physics: Physics, prior: Prior, stations: int, sensors: int) -> Scatter:
+def first_scatter(physics: Physics, prior: Prior, stations: int) -> Scatter:
     """Where the search starts, for each stretch of `prior`."""
     count, usual = len(prior.mean), physics.usual
     return Scatter(
         local=prior.local**2 * np.where(physics.coordinates.solved_for, _LOOSE_START, 1),
         repeat=np.ones(count),
         misfit=np.tile(usual.misfit, (count, 1)),
-        gain=np.full(count, usual.gain),
         typical=np.ones((count, stations)),
         sound=np.ones((count, stations)),
-        calibrated=np.ones((count, sensors)),
     )
 
 
@@ -34,7 +34,7 @@ def revised(
     scatter: Scatter, equations: Equations, physics: Physics, prior: Prior, repeats: np.ndarray
 ) -> Scatter:
     """The variances that suit `equations`. `repeats` is (stretch, χ² and its freedom)."""
-    shared, local, pull = equations.answer
+    _, local, pull = equations.answer
     weighted, jacobian = equations.weighted, equations.jacobian
     # The precision that is left to a station's readings once the shared values have had their say.
     left = equations.precision - weighted @ equations.shared_covariance[:, None] @ weighted.mT
@@ -43,6 +43,8 @@ def revised(
     local_count = equations.local_variance * (jacobian * (left @ jacobian)).sum(axis=-2)
     local_squares = local**2 / equations.local_variance
     between = _variance(scatter.local, local_squares.sum(1), local_count.sum(1), prior.local**2)
+    whole = physics.coordinates.prior
+    between = between.clip(max=_MOST_SCATTER * (whole.shared**2 + whole.local**2))
 
     patterns = equations.patterns.reshape(len(equations.patterns), -1).T
     misfit_count, misfit_squares = (
@@ -52,19 +54,17 @@ def revised(
     noise_count = (equations.noise * np.einsum("...ii->...i", left)).sum(axis=(1, 2))
     noise_squares = (equations.noise * pull**2).sum(axis=(1, 2)) + repeats[:, 0] / scatter.repeat
 
-    gains = local.shape[-1] + np.arange(scatter.calibrated.shape[1])
-    gain_variance = equations.prior_variance[:, gains]
-    gain_count = 1 - equations.shared_covariance[:, gains, gains] / gain_variance
-    gain_squares, usual = shared[:, gains] ** 2 / gain_variance, physics.usual
-    in_force = gain_variance[:, 0] * scatter.calibrated[:, 0]
+    usual = physics.usual
+    misfit = _variance(scatter.misfit, misfit_squares.sum(1), misfit_count.sum(1), usual.misfit)
+    # A shared misfit that no calibration explains is the model's, and differs by station too.
+    # Otherwise a fit would bend the pavement to suit small differences between stations.
+    misfit[:, 0] = np.maximum(misfit[:, 0], _ALSO_LOCAL * equations.unexplained)
     return Scatter(
         local=np.where(physics.coordinates.solved_for, between, scatter.local),
         repeat=_variance(scatter.repeat, noise_squares, noise_count + repeats[:, 1], 1.0),
-        misfit=_variance(scatter.misfit, misfit_squares.sum(1), misfit_count.sum(1), usual.misfit),
-        gain=_variance(in_force, gain_squares.sum(1), gain_count.sum(1), usual.gain),
+        misfit=misfit,
         typical=_weight(scatter.typical, local_squares @ stiffness, local_count @ stiffness),
         sound=_weight(scatter.sound, misfit_squares.sum(-1), misfit_count.sum(-1)),
-        calibrated=_weight(scatter.calibrated, gain_squares, gain_count),
     )
 
 
@@ -78,10 +78,9 @@ def log_plausibility(
             prior.local**2 / scatter.local,
             1 / scatter.repeat,
             usual.misfit / scatter.misfit,
-            usual.gain / scatter.gain,
         ]
     )
-    weights = np.hstack([scatter.typical, scatter.sound, scatter.calibrated])
+    weights = np.hstack([scatter.typical, scatter.sound])
     variances, tails = ((each - 1 - np.log(each)).sum(axis=1) for each in (ratios, weights))
     of_repeats = repeats[:, 0] / scatter.repeat + repeats[:, 1] * np.log(scatter.repeat)
     return -0.5 * (_MADE_UP * variances + _TAILS * tails + of_repeats)

@@ -26,14 +26,12 @@ _NEGLIGIBLE = 0.004
 class Mode(NamedTuple):
     """Where one hypothesis ended: its `prior`, `scatter` and (station, coordinate) place.
 
-    `weight` is its probability, `gains` are the sensors' shared errors, and `converged` has an
-    entry for each station.
+    `weight` is its probability, and `converged` has an entry for each station.
     """
 
     prior: Prior
     scatter: Scatter
     at: np.ndarray
-    gains: np.ndarray
     weight: float
     converged: np.ndarray
 
@@ -52,13 +50,13 @@ def find_modes(
     basins = _stacked([each.basins.padded(stations, levels) for each in stretches])
     repeats = np.array([each.repeats for each in stretches])[stretch]
     prior = _taken(_stacked([each.prior for each in hypotheses]), hypothesis)
-    sensors, longest = basins.target.shape[-1], physics.coordinates.longest_step
+    longest = physics.coordinates.longest_step
     real = np.arange(stations) < np.array([[each.shape[0]] for each in stretches])[stretch]
 
-    scatter = first_scatter(physics, prior, stations, sensors)
+    scatter = first_scatter(physics, prior, stations)
     at = prior.mean[:, None].repeat(stations, axis=1)
     last_step, stride = np.zeros_like(at), np.ones(real.shape)
-    gains, evidence = np.zeros((len(at), sensors)), np.zeros(len(at))
+    evidence = np.zeros(len(at))
     log_chance = np.log([each.chance for each in hypotheses])[hypothesis]
     live = np.arange(len(at))
     for iteration in range(ITERATIONS):
@@ -68,7 +66,6 @@ def find_modes(
         )
         evidence[live] = log_chance[live] + equations.log_evidence
         evidence[live] += log_plausibility(own_scatter, physics, own_prior, repeats[live])
-        gains[live] = equations.answer.shared[:, len(longest) : len(longest) + sensors]
 
         step = (equations.answer.coordinates - at[live]) / longest * real[live, :, None]
         # A station that turns back on itself is straddling a bend, and takes shorter strides.
@@ -105,7 +102,6 @@ def find_modes(
                 prior=_taken(prior, fit),
                 scatter=own,
                 at=at[fit, kept],
-                gains=gains[fit],
                 weight=weights[fit],
                 converged=converged[fit, kept],
             )

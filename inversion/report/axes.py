@@ -13,6 +13,7 @@ from ...datasets.output.plots import plain
 from ..analysis import Analysis
 
 MOST_POINTS = 1500
+_MOST_PASSES = 3  # more would hide each other on one axis of chainage
 _FAR = 20_000  # m: a longer chainage is shown in kilometres or miles
 
 
@@ -30,7 +31,11 @@ def label(parameter: Parameter, us: bool) -> str:
 def along(survey: Survey, us: bool) -> tuple[np.ndarray, str]:
     """Where each row goes on a plot along the road, and the axis's name."""
     chainage = survey.places.chainage
-    if chainage is None or len(np.unique(chainage[np.isfinite(chainage)])) < 2:
+    if (
+        chainage is None
+        or len(np.unique(chainage[np.isfinite(chainage)])) < 2
+        or survey.passes.max() >= _MOST_PASSES
+    ):
         return np.arange(1, len(survey) + 1), "row"
     near, far = ("ft", "mi") if us else ("m", "km")
     distance = unit(far if np.nanmax(chainage) > _FAR else near)

@@ -1,15 +1,21 @@
 """Measured against computed readings, and the misfit."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 
-from ...datasets.output.pages import Block
+from ...datasets.model.quantities import FORCE
+from ...datasets.output.pages import Block, show_number
 from ...datasets.output.plots import COLOURS, Picture, new_figure, picture, plain
 from ..analysis import Analysis
+from ..design.summary import load_levels
 from . import traces
 from .axes import along, fit_title, shown, telling_rows, thinned, whole_ticks
 
 _MOST_UPRIGHT_NAMES = 18
+_MOST_LEVELS = 4
+_APART = 0.012  # of the array: how far the marks of one sensor stand from each other
 
 
 def blocks(analysis: Analysis, us: bool) -> list[Block]:
@@ -38,15 +44,28 @@ def _basins(analysis: Analysis, geophones: list[int], us: bool) -> Picture:
     computed, measured = analysis.posterior.computed, analysis.quality.measured
     figure, panels = new_figure(1, len(rows), height=3)
     for panel, (name, row) in zip(panels, rows.items(), strict=True):
-        panel.plot(offsets, down.from_si(computed[row, order]), "-", label="computed")
-        panel.plot(offsets, down.from_si(measured[row, order]), "o", label="measured")
+        fits = analysis.posterior.problem.fits
+        together = np.flatnonzero(fits == fits[row])
+        lines = panel.plot(
+            offsets, down.from_si(computed[together][:, order].T), color=COLOURS[0], linewidth=1
+        )
+        dots = panel.plot(
+            offsets,
+            down.from_si(measured[together][:, order].T),
+            "o",
+            color=COLOURS[1],
+            markersize=4,
+        )
+        lines[0].set_label("computed")
+        dots[0].set_label("measured")
         panel.set_title(fit_title(analysis, name, row), fontsize=10)
         least, most = panel.get_ylim()
         panel.set(xlabel=f"offset ({across.label})", ylim=(most, min(0, least)))
     panels[0].set_ylabel(f"deflection ({down.label})")
     panels[0].legend(frameon=False)
     return picture(
-        figure, "Measured basins, and those that the solver computes from the estimates."
+        figure,
+        "Measured and computed basins. Drops that were fitted together share a plot.",
     )
 
 
@@ -77,8 +96,8 @@ def _by_sensor(analysis: Analysis, places: list[int], us: bool) -> Picture:
 
 def _misfit(analysis: Analysis, geophones: list[int], us: bool) -> Picture:
     model, (place, axis_name) = analysis.model, along(analysis.survey, us)
-    widths = [2, 1] if geophones else [1]
-    figure, panels = new_figure(1, len(widths), width_ratios=widths)
+    widths = [1, 1] if geophones else [1]
+    figure, panels = new_figure(1, len(widths), height=3, width_ratios=widths)
     panels[0].plot(*thinned(place, 100 * analysis.quality.rms), ".", markersize=4)
     panels[0].set(xlabel=axis_name, ylabel="RMS misfit (%)")
     caption = "The misfit of every row."
@@ -90,11 +109,27 @@ def _misfit(analysis: Analysis, geophones: list[int], us: bool) -> Picture:
     whole_ticks(panels[0], place)
     if geophones:
         across = shown("mm", us)
-        ratios = analysis.quality.measured[:, geophones] / analysis.posterior.computed[:, geophones]
-        low, middle, high = pd.DataFrame(100 * (ratios - 1)).quantile([0.1, 0.5, 0.9]).to_numpy()
-        offsets = across.from_si(np.array([model.sensors[each].offset for each in geophones]))
-        panels[1].axhline(0, color=COLOURS[-1], linewidth=1)
-        panels[1].errorbar(offsets, middle, [middle - low, high - middle], fmt="o", markersize=4)
+        _misfit_by_level(analysis, geophones, panels[1], us)
         panels[1].set(xlabel=f"offset ({across.label})", ylabel="measured − computed (%)")
-        caption += " Right: each sensor's median misfit, with its 10th to 90th percentiles."
+        caption += " Right: each sensor's median misfit by load, with its 10th to 90th percentiles."
     return picture(figure, caption)
+
+
+def _misfit_by_level(analysis: Analysis, geophones: list[int], panel: Any, us: bool) -> None:
+    sensors, solved, force = analysis.model.sensors, analysis.solved, shown("kN", us)
+    offsets = shown("mm", us).from_si(np.array([sensors[each].offset for each in geophones]))
+    ratios = (analysis.quality.measured / analysis.posterior.computed)[solved][:, geophones]
+    levels = pd.Series(load_levels(analysis.posterior.values(FORCE.name)[solved]))
+    commonest = sorted(levels.value_counts().index[:_MOST_LEVELS])
+    panel.axhline(0, color=COLOURS[-1], linewidth=1)
+    for turn, level in enumerate(commonest):
+        own = pd.DataFrame(100 * (ratios[levels == level] - 1))
+        low, middle, high = own.quantile([0.1, 0.5, 0.9]).to_numpy()
+        beside = offsets + _APART * np.ptp(offsets) * (turn - (len(commonest) - 1) / 2)
+        name = f"{show_number(force.from_si(level))} {force.label}"
+        panel.errorbar(
+            beside, middle, [middle - low, high - middle], fmt="o", markersize=3, label=name
+        )
+    panel.legend(
+        loc="lower right", bbox_to_anchor=(1, 0.97), ncols=_MOST_LEVELS, frameon=False, fontsize=9
+    )

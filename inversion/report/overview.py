@@ -13,6 +13,16 @@ from ..posterior import Marginal
 from ..tables import identity_columns, misfit_columns
 from .axes import label, shown
 
+_POOLED = (
+    "Each station's drops are one fit, and a stretch of road shares its kind of soil, its rock and "
+    "the machine's errors. Intervals allow for all of those and for thickness, and widen with any "
+    "misfit that remains."
+)
+_SEPARATE = (
+    "Intervals allow for the sensors' errors and for every value marked uncertain, and widen where "
+    "the misfit is larger than those explain. They take the layers to behave as the model states."
+)
+
 
 def summary(analysis: Analysis, us: bool) -> list[Block]:
     """The headline figures, the cautions, the estimates and where the inputs came from."""
@@ -27,10 +37,7 @@ def summary(analysis: Analysis, us: bool) -> list[Block]:
     if model.solver.predicts:
         figures["Median RMS misfit"] = f"{100 * np.nanmedian(analysis.quality.rms):.2f}%"
     blocks: list[Block] = [figures, *map(Note, analysis.cautions), summary_table(analysis, us)]
-    blocks.append(
-        "Intervals allow for sensor noise and for every value marked uncertain, and widen where "
-        "the misfit is larger than those explain. They cannot allow for a wrong kind of model."
-    )
+    blocks.append(_POOLED if analysis.is_pooled else _SEPARATE)
     if model.basin.any() and not model.solver.dynamic:
         blocks.append(
             "These are static moduli. A falling weight is a dynamic test, and a static fit "
@@ -45,7 +52,7 @@ def summary_table(analysis: Analysis, us: bool) -> pd.DataFrame:
     for stratum, moduli in analysis.road.dynamic_moduli.items() if analysis.road else ():
         name = f"{stratum.name} |E*| at {DESIGN_FREQUENCY} Hz ({shown('MPa', us).label})"
         named[name] = moduli[DESIGN_FREQUENCY]
-    named |= {label(each.parameter, us): each for each in analysis.estimates}
+    named |= {label(each.parameter, us): each for each in analysis.estimates + analysis.strains}
 
     rows = []
     for name, marginal in named.items() if analysis.solved.any() else ():

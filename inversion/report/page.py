@@ -3,7 +3,7 @@
 from ...datasets.output.pages import Block, write_page
 from ...datasets.storage.files import PathLike
 from ..analysis import Analysis
-from . import design, fit, overview, road, slab, traces
+from . import design, fit, overview, road, slab, stress, traces
 
 
 def write_report(analysis: Analysis, path: PathLike, us: bool = False) -> None:
@@ -11,6 +11,7 @@ def write_report(analysis: Analysis, path: PathLike, us: bool = False) -> None:
     sections: dict[str, list[Block]] = {"Summary": overview.summary(analysis, us)}
     if analysis.solved.any():
         sections["Estimates"] = road.estimates(analysis, us)
+        sections["Modulus against stress"] = stress.curves(analysis, us)
         sections["Fit"] = fit.blocks(analysis, us) if analysis.model.solver.predicts else []
         sections["Panels"] = slab.blocks(analysis, us)
         sections["Master curve"] = traces.master_curves(analysis, us)

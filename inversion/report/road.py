@@ -6,23 +6,30 @@ from ...datasets.model.quantities import LATITUDE, LONGITUDE
 from ...datasets.output.pages import Block
 from ...datasets.output.plots import COLOURS, new_figure, picture, plain, readable_log
 from ..analysis import Analysis
+from ..design.findings import both
 from ..fitting.quality import NOT_CONVERGED, POOR_FIT
+from ..posterior import Marginal
+from ..tables import telling_drops
 from .axes import MOST_POINTS, along, label, shown, thinned, whole_ticks
 
 _EARTH_RADIUS = 6371e3  # m
+_OF_LAWS = "k1", "k2", "k3", "phase"
 _CROWDED, _MOST_FIXES = 400, 5000  # rows
 
 
 def estimates(analysis: Analysis, us: bool) -> list[Block]:
-    """Each unknown along the road, with its interval."""
-    marginals, count = analysis.estimates, len(analysis.survey)
+    """Each unknown and each critical strain along the road, with its interval."""
+    marginals, count = _along_the_road(analysis), len(analysis.survey)
     place, axis_name = along(analysis.survey, us)
+    drawn = np.ones(count, bool)
+    if analysis.is_pooled:
+        drawn = np.isin(np.arange(count), telling_drops(analysis))
     figure, panels = new_figure(len(marginals), height=2.0, sharex=True)
     poor = analysis.notices.of(POOR_FIT, NOT_CONVERGED).mask(count)
-    size = 4 if count < _CROWDED else 2
+    size = 4 if drawn.sum() < _CROWDED else 2
     for marginal, panel in zip(marginals, panels, strict=True):
         unknown, weak = marginal.parameter, marginal.loose | marginal.on_bound
-        ends = marginal.value, marginal.low, marginal.high
+        ends = np.where(drawn, [marginal.value, marginal.low, marginal.high], np.nan)
         value, low, high = map(shown(unknown.unit, us).from_si, ends)
         panel.vlines(*thinned(place, low, high), color=COLOURS[5], alpha=0.55, linewidth=size / 2.5)
         for rows, name, style in (
@@ -49,10 +56,23 @@ def estimates(analysis: Analysis, us: bool) -> list[Block]:
     whole_ticks(panels[-1], place)
     caption = "Each estimate with its 90% interval."
     if analysis.road and analysis.road.pavement.stress_dependent:
-        caption += " A stress-dependent layer's modulus is its effective one under each drop."
-    if count > MOST_POINTS:
+        load = both(analysis.model.design.reference_load, "kN", "lbf")
+        drop = f"the drop nearest {load}" if analysis.is_pooled else "each drop"
+        caption += f" A stress-dependent layer's modulus is its effective one under {drop}."
+    if analysis.strains:
+        caption += " Strains are under the design wheels, with the asphalt as it was tested."
+    if drawn.sum() > MOST_POINTS:
         caption += " Each mark is the median of neighbouring drops."
     return [picture(figure, caption)]
+
+
+def _along_the_road(analysis: Analysis) -> list[Marginal]:
+    """What is worth a plot. The laws' own parameters change little, and have one of their own."""
+    marginals, bedrock = analysis.estimates, analysis.road and analysis.road.bedrock
+    if analysis.is_pooled:
+        marginals = [each for each in marginals if each.parameter.key not in _OF_LAWS]
+    rock = [bedrock.depth] if bedrock and np.isfinite(bedrock.depth.value).any() else []
+    return [*marginals, *analysis.strains, *rock]
 
 
 def route(analysis: Analysis, us: bool) -> list[Block]:

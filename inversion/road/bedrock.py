@@ -41,11 +41,12 @@ def review_bedrock(
         if found.rock_depth is not None:
             depths[found.rows], chance[found.rows] = found.rock_depth, found.rock_chance
     if np.isnan(chance).all():
+        soil = model.pavement.strata[-1].parameter("thickness")
         notices.add(
             ROCK,
-            "This kind of fit cannot look for rock, and takes the soil to be deep. If there is rock "
-            "within a few metres, the subgrade is softer than shown. To allow for it, put bottom = "
-            f'"rigid" in the model and give {model.pavement.strata[-1].parameter("thickness")} a range.',
+            "This kind of fit cannot look for rock, and takes the soil to be deep. If there is "
+            "rock within a few metres, the subgrade is softer than shown. To allow for it, put "
+            f'bottom = "rigid" in the model and give {soil} a range.',
         )
         return None
     depths[depths > DEEP_ROCK], chance[~posterior.solved] = np.nan, np.nan

@@ -55,8 +55,8 @@ def _announce(model: Model, place: int, gain: float, rows: np.ndarray, notices: 
         cause, mend = ". Check its calibration, the plate's seating and the top layer", "give "
     notices.add(
         CHECK_OFFSET,
-        f"In {len(rows):,} drops, {sensor.column} reads {100 * abs(gain):.0f}% {more} than the other "
-        f"sensors imply{cause}. To mend or drop it, {mend}{option('ignore', [sensor.column])}.",
+        f"In {len(rows):,} drops, {sensor.column} reads {100 * abs(gain):.0f}% {more} than the "
+        f"others imply{cause}. To mend or drop it, {mend}{option('ignore', [sensor.column])}.",
         subject=sensor.column,
         rows=rows,
     )

@@ -1,4 +1,4 @@
-"""What would fit a stretch that does not: other structures are tried on a sample of its stations."""
+"""What would fit a stretch that does not: other structures are tried on some of its stations."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -60,7 +60,7 @@ def suggest_remedies(
 
 
 def _sampled(problem: Problem, stretches: list[np.ndarray], rms: np.ndarray) -> Problem:
-    """`problem` with only a few stations of these `stretches`, from the best fitted to the worst."""
+    """`problem` with only a few stations of these `stretches`, from the best fit to the worst."""
     chosen = []
     for rows in stretches:
         ranked = pd.Series(rms[rows]).groupby(problem.fits[rows]).mean().sort_values().index

@@ -20,7 +20,7 @@ def backcalc(
     model: ModelFile,
     files: Files,
     output: Annotated[
-        Path, typer.Option("--output", "-o", help="The folder for results.csv and report.html.")
+        Path, typer.Option("--output", "-o", help="The folder for the tables and report.html.")
     ] = Path("results"),
     method: Annotated[
         str, typer.Option(help="hybrid (a network, then the solver), solver or network.")
@@ -50,7 +50,7 @@ def backcalc(
 
     tables = ["results.csv", *(["results.xlsx"] if excel else [])]
     inputs = [model, *files, network, emulator, reading.get("thickness")]
-    folder = output_folder(output, [*tables, "sections.csv", "report.html"], inputs)
+    folder = output_folder(output, [*tables, "stations.csv", "sections.csv", "report.html"], inputs)
     loaded = open_model(model, emulator)
     options = reading_options(loaded) | reading
     survey = datasets.read_measurements(*files, histories=history, **options)
@@ -81,8 +81,7 @@ def backcalc(
         console.print(caution, style="yellow")
 
     contents: dict[str, Content] = dict.fromkeys(tables, partial(result.write_table, us=us_units))
-    if (sections := result.tables(us_units).get("sections")) is not None:
-        contents["sections.csv"] = sections
+    contents |= {f"{name}.csv": table for name, table in result.by_place(us_units).items()}
     contents["report.html"] = partial(result.write_report, us=us_units)
     (folder if solved.any() else folder.for_failure()).write(contents)
     if not solved.any():

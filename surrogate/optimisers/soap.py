@@ -10,6 +10,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
+from ...fem.threads import one_thread
 from ..mlp import generator
 from .fitting import (
     Chunk,
@@ -59,7 +60,7 @@ class Soap:
     batch: int = 512
     learning_rate: float = 3e-3
     weight_decay: float = 0.01
-    outlier: float = 0.01
+    outlier: float = 0.004
 
     def __post_init__(self) -> None:
         require_positive(self, "steps", "batch", "learning_rate", "outlier")
@@ -88,7 +89,7 @@ class Soap:
             Called with the share done, from 0 to 1.
         """
         reports = -(-self.steps // (_STEPS_PER_BASIS * _BASES_PER_REPORT))
-        with jax.enable_x64(False):
+        with jax.enable_x64(False), one_thread():
             rounds = self._rounds(model, training, validation, generator(key), reports)
             return keep_best(rounds, reports, progress)
 

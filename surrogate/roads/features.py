@@ -19,6 +19,8 @@ from ...fem.viscoelastic import DESIGN_FREQUENCY, ConstantPhase
 DEEP = 25.0
 # Added to a thickness (m), so that its logarithm goes smoothly to a layer that is not there.
 PAD = 0.05
+# Hz. With the phase that a master curve has here, peaks are within about 0.5% of its own.
+_PULSE_FREQUENCY = 12
 _THINNEST = 1e-3  # m
 # What a layer that is not there is said to be made of.
 ABSENT = Layer(300e6, 0.35, thickness=0.0, density=2150.0, damping=0.03)
@@ -89,8 +91,11 @@ def _layer_features(layer: Layer, stress: tuple[float, float]) -> Features:
         phase = layer.rheology.phase
     elif layer.rheology is not None:
         with jax.enable_x64():
-            at_design = np.asarray(layer.rheology.modulus(modulus, 2j * np.pi * DESIGN_FREQUENCY))
-        modulus, phase = abs(at_design), np.angle(at_design)
+            at_design, in_pulse = (
+                np.asarray(layer.rheology.modulus(modulus, 2j * np.pi * hertz))
+                for hertz in (DESIGN_FREQUENCY, _PULSE_FREQUENCY)
+            )
+        modulus, phase = abs(at_design), np.angle(in_pulse)
     thickness = DEEP if layer.thickness is None else np.fmin(layer.thickness, DEEP)
     return {
         "padded_thickness": thickness + PAD,

@@ -1,4 +1,4 @@
-"""The roads that the packaged networks cover: a surfacing, up to two more layers, and a subgrade."""
+"""What the packaged networks cover: a surfacing, up to two more layers, and a subgrade."""
 
 import numpy as np
 import pandas as pd

@@ -24,7 +24,7 @@ _SPREAD = 0.3  # m: peaks are smooth in asinh(offset/this)
 
 @dataclass(frozen=True, eq=False)
 class RoadSolver(Solver):
-    """Peak deflections and effective moduli as the finite elements give them, by a `road` network."""
+    """The finite elements' peak deflections and effective moduli, by a `road` network."""
 
     road: RoadNetwork
     name: str = "dynamic"

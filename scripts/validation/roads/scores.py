@@ -20,9 +20,13 @@ def compare(result: Result, truth: pd.DataFrame) -> pd.DataFrame:
     for name, (stem, unit) in QUANTITIES.items():
         true = truth[f"{stem}_{unit}"]
         columns[name] = 100 * (found[f"{stem}_{unit}"] / true - 1)
-        columns[f"{name} held"] = 100 * true.between(found[f"{stem}_low_{unit}"], found[f"{stem}_high_{unit}"])
-    columns["flagged"] = 100 * (result.table["flags"] != "").groupby(result.table["station_m"]).mean()
-    columns["rock chance"] = found["rock_chance_pct"]
+        columns[f"{name} held"] = 100 * true.between(
+            found[f"{stem}_low_{unit}"], found[f"{stem}_high_{unit}"]
+        )
+    columns["flagged"] = (
+        100 * (result.table["flags"] != "").groupby(result.table["station_m"]).mean()
+    )
+    columns["rock chance"] = found.get("rock_chance_pct", 0.0)
     return pd.DataFrame(columns)
 
 

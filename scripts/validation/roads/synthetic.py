@@ -47,7 +47,9 @@ def synthetic_road(
     plan = plan_pulse(RADIUS, offsets, duration)
     pulse = np.sin(np.pi * (plan.time / duration).clip(0, 1) ** random.uniform(0.9, 1.1)) ** 2
     force = 1e3 * np.array(loads) * (1 + 0.015 * random.standard_normal((stations, len(loads))))
-    drops = ((layers, each * pulse) for layers, own in zip(pavements, force, strict=True) for each in own)
+    drops = (
+        (layers, each * pulse) for layers, own in zip(pavements, force, strict=True) for each in own
+    )
     peaks = np.array([each.deflection for each in solve_batch(drops, plan)])
 
     def error(size: float, *shape: int) -> np.ndarray:
@@ -67,7 +69,9 @@ def synthetic_road(
         survey["duration_ms"] = 1e3 * duration
 
     standing = ([_at_25_hz(asphalt), *soils] for asphalt, *soils in pavements)
-    solved: Any = solve_batch(((each, WHEEL) for each in standing), plan_wheels(*layout(RADIUS, 0, 0, 2)))
+    solved: Any = solve_batch(
+        ((each, WHEEL) for each in standing), plan_wheels(*layout(RADIUS, 0, 0, 2))
+    )
     strains = 1e6 * np.array([critical_strains(each.response.strain) for each in solved])
     truth[["asphalt_tension_ue", "subgrade_compression_ue"]] = strains
     return SyntheticRoad(survey.dropna().round(2), _model(nominal), truth)
@@ -82,9 +86,15 @@ def _pavements(
 
     def law(ranges: Any) -> np.ndarray:
         spreads = random.uniform(0.1, 0.25), 0.08, 0.1
-        return np.array([wandering(random.uniform(*r), s) for r, s in zip(ranges, spreads, strict=True)])
+        return np.array(
+            [wandering(random.uniform(*r), s) for r, s in zip(ranges, spreads, strict=True)]
+        )
 
-    gravel = law(((1500, 3000), (0, 0), (0, 0)) if soil == "linear" else ((800, 2000), (0.35, 0.7), (-0.3, 0)))
+    gravel = law(
+        ((1500, 3000), (0, 0), (0, 0))
+        if soil == "linear"
+        else ((800, 2000), (0.35, 0.7), (-0.3, 0))
+    )
     subgrade, glassy = law(SOILS[soil]), wandering(random.uniform(25e9, 38e9), 0.08)
     time = wandering(10 ** random.uniform(-3.4, -1.6), 0.3)
     weak = np.isin(np.arange(count), random.choice(count, count // 16, replace=False))
@@ -95,9 +105,30 @@ def _pavements(
     density, damping = random.normal([2350, 2100, 1900], 70), random.uniform(0.005, 0.04)
     pavements = [
         [
-            fem.Layer(50e6, poisson[0], top[at], density[0], 0.0, fem.MasterCurve(glassy[at], time[at], 2.0, 0.2, 0.6, 300.0)),
-            fem.Layer(None, poisson[1], base[at], density[1], damping, stress_law=StressLaw(*gravel[:, at])),
-            fem.Layer(None, poisson[2], depth[at], density[2], damping, stress_law=StressLaw(*subgrade[:, at])),
+            fem.Layer(
+                50e6,
+                poisson[0],
+                top[at],
+                density[0],
+                0.0,
+                fem.MasterCurve(glassy[at], time[at], 2.0, 0.2, 0.6, 300.0),
+            ),
+            fem.Layer(
+                None,
+                poisson[1],
+                base[at],
+                density[1],
+                damping,
+                stress_law=StressLaw(*gravel[:, at]),
+            ),
+            fem.Layer(
+                None,
+                poisson[2],
+                depth[at],
+                density[2],
+                damping,
+                stress_law=StressLaw(*subgrade[:, at]),
+            ),
         ]
         for at in range(count)
     ]
@@ -119,5 +150,9 @@ def _model(thicknesses: tuple[float, float]) -> dict[str, Any]:
             {"name": "base", "material": "granular", "thickness": base},
             {"material": "subgrade"},
         ],
-        "design": {"wheel_force": f"{WHEEL} N", "wheel_radius": f"{RADIUS} m", "wheel_spacing": "0 m"},
+        "design": {
+            "wheel_force": f"{WHEEL} N",
+            "wheel_radius": f"{RADIUS} m",
+            "wheel_spacing": "0 m",
+        },
     }
