@@ -49,6 +49,11 @@ def solve(
             parts += _solve_block(problem, forward, groups[start : start + size], guesses, refined)
             if progress:
                 progress(min(1, (start + size) / len(groups)))
+    return joined(problem, parts)
+
+
+def joined(problem: Problem, parts: list[Stretch]) -> Stretch:
+    """One stretch of the rows of `problem` that its `parts` hold, in the survey's order."""
     arrays = {
         field.name: np.concatenate([getattr(part, field.name) for part in parts])
         for field in fields(Stretch)

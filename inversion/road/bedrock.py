@@ -8,7 +8,7 @@ import pandas as pd
 from ...datasets.model.notices import Code, Notices, Severity
 from ...datasets.model.parameters import Parameter
 from ...datasets.model.structure import Pavement
-from ..fitting.solving import solve
+from ..fitting.solving import joined, solve
 from ..posterior import Posterior, Stretch
 from ..thresholds import RockTest
 from .rock_evidence import Evidence, Verdict, depth_to_rock, on_rock, weigh_rock
@@ -35,9 +35,17 @@ class Bedrock:
 
 
 def find_bedrock(
-    posterior: Posterior, section: np.ndarray, notices: Notices, test: RockTest, adopt: bool
+    posterior: Posterior,
+    section: np.ndarray,
+    files: np.ndarray,
+    notices: Notices,
+    test: RockTest,
+    adopt: bool,
 ) -> Bedrock | None:
-    """Test each `section` for rock, unless the model settles it. Without `adopt`, none is clear."""
+    """Test each `section` for rock, unless the model settles it. Without `adopt`, none is clear.
+
+    `section` and `files` have a number for each row.
+    """
     problem, (deep,) = posterior.problem, posterior.stretches
     model, pavement = problem.model, problem.model.pavement
     if pavement is None or pavement.bottom or pavement.strata[-1].material == "rock":
@@ -58,7 +66,7 @@ def find_bedrock(
         evidence.verdict[evidence.verdict == Verdict.ADOPTED] = Verdict.DOUBTFUL
     bedrock = Bedrock(evidence, modulus)
     if (evidence.verdict != Verdict.NONE).any():
-        rocky = _solved_on_rock(posterior, pavement, evidence, section, test)
+        rocky = _solved_on_rock(posterior, pavement, evidence, section, files, test)
         _require_agreement(evidence, posterior, rocky, section, test)
         clear = np.isin(section[rocky.rows], evidence.sections[evidence.verdict == Verdict.ADOPTED])
         bedrock = replace(bedrock, adopted=rocky.take(clear), doubted=rocky.take(~clear))
@@ -103,6 +111,7 @@ def _solved_on_rock(
     pavement: Pavement,
     evidence: Evidence,
     section: np.ndarray,
+    files: np.ndarray,
     test: RockTest,
 ) -> Stretch:
     """The rows of the sections with any evidence, each on rock at its section's uncertain depth."""
@@ -114,7 +123,14 @@ def _solved_on_rock(
     cases = rocky.adopt(problem.cases).with_values({soil: thickness})
     problem = replace(problem, model=rocky, cases=cases)
     guesses = posterior.by_row(lambda stretch: stretch.shares)
-    return solve(problem.without(np.isnan(thickness) | ~posterior.solved), guesses)
+    parts = []
+    # A file's depths are as uncertain as its own sections say, whatever is read beside it.
+    for file in np.unique(files[~np.isnan(thickness)]):
+        own = suspected & np.isin(evidence.sections, section[files == file])
+        model = rocky.changed(soil, cov=float(np.median(evidence.scatter[own])))
+        left_out = np.isnan(thickness) | ~posterior.solved | (files != file)
+        parts.append(solve(replace(problem, model=model).without(left_out), guesses))
+    return joined(problem, parts)
 
 
 def _require_agreement(

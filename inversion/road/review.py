@@ -55,15 +55,15 @@ def review_road(
     if (pavement := problem.model.pavement) is None:
         return posterior, None
     section = uniform_sections(survey, problem.model.sensors, thresholds.sections)
-    bedrock = find_bedrock(posterior, section, notices, thresholds.rock, adopt_rock)
+    files = survey.places.files()
+    bedrock = find_bedrock(posterior, section, files, notices, thresholds.rock, adopt_rock)
     left_out = notices.of(SEATING).mask(len(survey))
     if bedrock and bedrock.adopted:
         posterior = posterior.revised(bedrock.adopted)
         left_out[bedrock.adopted.rows] = True
     # Each file may come from another machine.
-    files = survey.places.files()[deep.rows]
-    for file in np.unique(files):
-        own = deep.take((files == file) & ~left_out[deep.rows])
+    for file in np.unique(files[deep.rows]):
+        own = deep.take(((files == file) & ~left_out)[deep.rows])
         check_offsets(own, problem.measured[own.rows], notices, thresholds.offsets)
     moduli = {
         each: dynamic_moduli(posterior, each) for each in pavement.strata if each.viscoelastic
