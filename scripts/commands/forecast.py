@@ -25,9 +25,13 @@ MODEL_NAMES = (
     "default, last_value, drift, ridge, boosting, extra_trees, mlp, bp_5, bp_6, lm_5, lm_6, "
     "s_ann, l_ann, transformer, rnn, lstm, pso_lstm"
 )
-Table = Annotated[Path, typer.Argument(help="A CSV or Excel table of sections by year.")]
+Tables = Annotated[
+    list[Path], typer.Argument(help="CSV or Excel tables of sections by year. Several are stacked.")
+]
 Output = Annotated[Path, typer.Option("--output", "-o", file_okay=False, help="A folder to write.")]
-Section = Annotated[str, typer.Option(help="The column that names the section.")]
+Section = Annotated[
+    list[str], typer.Option(help="The column that names the section. Repeat it to form a key.")
+]
 Time = Annotated[str, typer.Option(help="The column of years or dates.")]
 Targets = Annotated[list[str], typer.Option(help="A column to forecast. May be repeated.")]
 Site = Annotated[str | None, typer.Option(help="The column of sites or routes. [default: site]")]
@@ -48,7 +52,7 @@ Seed = Annotated[int, typer.Option(max=2**32 - 1, help="Seed of the random numbe
 
 @app.command()
 def fit(
-    table: Table,
+    tables: Tables,
     section: Section,
     time: Time,
     target: Targets,
@@ -71,10 +75,10 @@ def fit(
     from ...surrogate.forecast import Columns, Trial, fit_forecaster, forecast, read_history
 
     names = ["metrics.csv", "coverage.csv", "importance.csv", "test_predictions.csv"]
-    folder = output_folder(output, ["model.h5", *names, "report.html"], [table, join])
+    folder = output_folder(output, ["model.h5", *names, "report.html"], [*tables, join])
     trial = Trial(split, test_from, horizon, seed)
     columns = Columns(section, time, target, site, maintenance, traffic, feature, category or ())
-    history = read_history(table, columns, join)
+    history = read_history(tables, columns, join)
     limits = _per_target(ranges, history.columns.targets, "LOW:HIGH")
     with progress() as advance:
         forecaster, backtest = fit_forecaster(
@@ -96,7 +100,7 @@ def fit(
 @app.command()
 def predict(
     model: Annotated[Path, typer.Argument(help="The folder that fit wrote, or its model.h5.")],
-    table: Table,
+    tables: Tables,
     output: Output,
     years: Annotated[int, typer.Option(help="How many years after the latest survey.")] = 5,
     plan: Annotated[Path | None, typer.Option(help="Planned work by section and year.")] = None,
@@ -113,12 +117,12 @@ def predict(
 
     saved = model / "model.h5" if model.is_dir() else model
     names = ["forecasts.csv", "priorities.csv", "report.html"]
-    folder = output_folder(output, names, [saved, table, join, plan])
+    folder = output_folder(output, names, [saved, *tables, join, plan])
     forecaster = load_forecaster(saved)
     given = _per_target(threshold, forecaster.columns.targets, "VALUE")
     thresholds = {name: value for name, (value,) in given.items()}
     outlook = forecast(
-        forecaster, table, years, plan=plan, join=join, thresholds=thresholds, motorway=motorway
+        forecaster, tables, years, plan=plan, join=join, thresholds=thresholds, motorway=motorway
     )
     contents = {"forecasts.csv": outlook.forecasts, "priorities.csv": outlook.priorities}
     _finish(folder, contents, forecaster=forecaster, outlook=outlook)
@@ -127,7 +131,7 @@ def predict(
 
 @app.command()
 def compare(
-    table: Table,
+    tables: Tables,
     section: Section,
     time: Time,
     target: Targets,
@@ -152,10 +156,10 @@ def compare(
     from ...surrogate.forecast import Columns, Trial, compare_models, read_history
 
     names = ["metrics.csv", "test_predictions.csv", "report.html"]
-    folder = output_folder(output, names, [table, join])
+    folder = output_folder(output, names, [*tables, join])
     trial = Trial(split, test_from, horizon, seed)
     columns = Columns(section, time, target, site, maintenance, traffic, feature, category or ())
-    history = read_history(table, columns, join)
+    history = read_history(tables, columns, join)
     limits = _per_target(ranges, history.columns.targets, "LOW:HIGH")
     models = [_model_name(name) for names in model or ["default"] for name in names.split(",")]
     with progress() as advance:

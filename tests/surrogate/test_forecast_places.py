@@ -1,5 +1,7 @@
 """One section is one section, however the tables name it."""
 
+from pathlib import Path
+
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
@@ -9,6 +11,7 @@ from pavinv.inversion import backcalculate
 from pavinv.scripts.benchmarks import synthetic
 from pavinv.surrogate.forecast import Columns, read_history
 
+FAULTS = Path(__file__).parents[1] / "faults" / "condition"
 STATES = pd.DataFrame(
     {"state": [7, 7, 9, 9] * 3, "id": ["01", "02"] * 6, "year": sorted([2019, 2020, 2021] * 4)}
 ).assign(iri=lambda table: table["state"] + table.index / 100)
@@ -87,3 +90,16 @@ def test_results_and_their_sections_join_on_chainage(survey):
 def test_a_join_that_would_be_a_guess_is_refused(survey, agency, message):
     with pytest.raises(InputError, match=message):
         read_history(agency, COLUMNS, join=results(survey).table)
+
+
+def test_the_commands_take_a_key_of_two_columns_and_a_table_for_each_year(pavinv, tmp_path):
+    table = pd.read_csv(FAULTS / "two_part_id.csv", dtype=str)
+    for year, rows in table.groupby("year"):
+        rows.to_csv(tmp_path / f"{year}.csv", index=False)
+    files = " ".join(f"{year}.csv" for year in table["year"].unique())
+    columns = "--section state --section id --time year --target iri --horizon 1"
+    assert pavinv(f"forecast fit {files} {columns} --model drift -o fitted")[0] == 0
+    assert pavinv(f"forecast predict fitted {files} --years 1 -o outlook")[0] == 0
+    found = pd.read_csv(tmp_path / "outlook" / "forecasts.csv")
+    assert sorted(found["section"]) == sorted(set(table["state"] + "/" + table["id"]))
+    assert len(found) == 30
