@@ -12,7 +12,8 @@ import pandas as pd
 
 from ..errors import InputError
 from ..readers.cells.frames import FORMULA
-from ..readers.cells.numerals import is_number
+from ..readers.cells.numerals import MISSING, is_number
+from ..readers.cells.spellings import Typed
 from ..storage.files import PathLike, replacing
 
 _SHEET_ROWS = 1_048_575
@@ -44,13 +45,21 @@ def _csv_cells(column: pd.Series) -> list[str]:
         # The digits beyond these hold only the rounding error of a change of units.
         style = "%.7g," if column.dtype == np.float32 else "%.14g,"
         return list((style * len(values) % values).replace("nan", "").split(",")[:-1])
-    cells = [str(cell) for cell in column.to_numpy(object, na_value="")]
+    values = column.to_numpy(object)
+    cells = list(map(str, values))
+    for row in np.flatnonzero(column.isna()).tolist():
+        cells[row] = _word_for_missing(values[row])
     written = {cell: _csv_text(cell) for cell in set(cells)}
     return [written[cell] for cell in cells]
 
 
+def _word_for_missing(cell: object) -> str:
+    """What the user typed for a missing number, such as n/a. Any other gap is left blank."""
+    return cell.text if isinstance(cell, Typed) else ""
+
+
 def _csv_text(cell: str) -> str:
-    if FORMULA.match(cell) and not is_number(cell):
+    if FORMULA.match(cell) and not (is_number(cell) or cell in MISSING):
         cell = "'" + cell
     return '"' + cell.replace('"', '""') + '"' if re.search(r'[",;\t\r\n]', cell) else cell
 
@@ -91,3 +100,5 @@ def _add_sheet(book: Any, title: str, frame: pd.DataFrame) -> None:
                 write(line, index, cell)
             elif not pd.isna(cell):
                 sheet.write_string(line, index, str(cell))
+            elif word := _word_for_missing(cell):
+                sheet.write_string(line, index, word)

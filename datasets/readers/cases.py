@@ -48,7 +48,7 @@ class _Given:
 
 def read_cases(path: PathLike, model: Model) -> tuple[dict[str, np.ndarray | str], pd.DataFrame]:
     """SI values by parameter name, and the table's other columns, which label the cases."""
-    table = read_table(path)
+    table = read_table(path, as_typed=True)
     found = _as_in_a_survey(Table(table, str(path)), model) if model.structure else {}
     rest = table.drop(columns=[each.heading for each in found.values()])
     found |= _by_parameter_name(rest, model, found, path)

@@ -1,4 +1,4 @@
-"""Reading text, and writing files so that an interruption leaves nothing half written."""
+"""Reading files, and writing them so that an interruption leaves nothing half written."""
 
 import itertools
 import os
@@ -7,14 +7,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-import charset_normalizer
-
 from ..errors import InputError
 
 PathLike = str | os.PathLike[str]
 
-# With every encoding allowed, the µm in a Windows file is taken for one Chinese character.
-_ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252", "gb2312"]
 _HDF5_SIGNATURE = b"\x89HDF\r\n\x1a\n"
 
 
@@ -31,14 +27,6 @@ def read_bytes(path: PathLike, limit_mb: int) -> bytes:
     if size > limit_mb * 1e6:
         raise InputError(f"{path}: {size / 1e6:.0f} MB is over the {limit_mb} MB limit. Split it.")
     return path.read_bytes()
-
-
-def decode(content: bytes, path: PathLike) -> str:
-    """The text in `content`, whatever its encoding. `path` names it in an error."""
-    match = charset_normalizer.from_bytes(content, cp_isolation=_ENCODINGS).best()
-    if match is None:
-        raise InputError(f"{path}: this is not text that can be read. Export it as CSV in UTF-8.")
-    return str(match)
 
 
 def stored_kind(path: Path) -> str | None:

@@ -83,6 +83,7 @@ def test_labels_that_are_one_number_stay_apart():
         (["1.10", "2.50", "7"], True),
         (["1e5", "+2", "17.0"], True),
         (["0.1234567890123456", "", ".5"], True),
+        (["3", "n/a", "-", ""], True),
         (["007", "8", "9"], False),
         (["none", "NA", "none"], False),
     ],

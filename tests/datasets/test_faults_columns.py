@@ -234,6 +234,13 @@ def test_cases_share_the_vocabulary_of_surveys(tmp_path, text, expected):
     assert list(labels) == ["site"]
 
 
+def test_the_labels_of_cases_stay_as_typed(tmp_path):
+    (tmp_path / "cases.csv").write_text("point,load_kn\n1.10,40.0\n2.50,5e1\nn/a,60\n")
+    values, labels = read_cases(tmp_path / "cases.csv", ROAD)
+    assert list(map(str, labels["point"])) == ["1.10", "2.50", "n/a"]
+    assert_allclose(values["load.force"], [40e3, 50e3, 60e3])
+
+
 @pytest.mark.parametrize("name", ["Thickness (mm)", "Base depth (mm)", "Cap thickness (mm)"])
 def test_cases_do_not_take_a_thickness_for_a_label(tmp_path, name):
     (tmp_path / "cases.csv").write_text(f"{name},load_kn\n150,50\n")

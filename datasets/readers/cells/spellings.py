@@ -9,7 +9,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from .numerals import parse_numbers
+from .numerals import MISSING, parse_numbers
 
 # Leading zeros, or more digits than a float holds, make an identifier.
 _IDENTIFIER = re.compile(r"\n(?:0\d+|\d{16,})\n")
@@ -22,13 +22,13 @@ _LARGEST_INTEGER = 1e15
 
 
 class Typed(float):
-    """A number that prints as it was typed, such as 1.10 or 1e5."""
+    """A number that prints as it was typed, such as 1.10 or 1e5. One such as n/a is NaN."""
 
     __slots__ = ("text",)
 
     def __new__(cls, text: str | float) -> "Typed":
         """The number that `text` spells."""
-        number = super().__new__(cls, text)
+        number = super().__new__(cls, "nan" if str(text).lower() in MISSING else text)
         number.text = str(text)
         return number
 
@@ -76,7 +76,7 @@ class Spellings:
         # What we write has a decimal point and no thousands separators, in every column.
         texts = [cell.replace(",", ".") for cell in self.distinct]
         pairs = list(zip(texts, values.tolist(), strict=True))
-        if all(math.isnan(value) or text == usual(value) for text, value in pairs):
+        if all(not text or text == usual(value) for text, value in pairs):
             return numbers
         return np.array([_typed(*pair) for pair in pairs], object)[self.rows]
 
@@ -102,5 +102,7 @@ class Spellings:
 
 
 def _typed(text: str, value: float) -> Typed:
+    if math.isnan(value):
+        return Typed(text)
     is_plain = _PLAIN_NUMBER.fullmatch(text) and float(text) == value
     return Typed(text if is_plain else repr(value).removesuffix(".0"))

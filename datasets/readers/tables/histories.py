@@ -18,12 +18,17 @@ from .names import find_renamed
 _ADVANCING = 0.8
 # And over this share of them the load is at rest, which is under that share of its peak.
 _AT_REST, _REST_LEVEL = 0.05, 0.05
+# A column holds no samples' times if none of this many first cells is a number.
+_TRIAL_ROWS = 200
 
 
 def holds_traces(recording: Recording) -> bool:
     """Whether rows are instants and not drops: time runs on, and the load falls to nothing."""
     clock, force = recording.first(Role.TIME), recording.first(Role.LOAD, Role.PRESSURE)
     if not (clock and force and recording.having(Role.DEFLECTION)):
+        return False
+    # Most surveys give a time of day, and a long column of those is slow to try as numbers.
+    if np.isnan(to_numbers(clock.values.dropna().head(_TRIAL_ROWS))[0]).all():
         return False
     time, load = to_numbers(clock.values)[0], to_numbers(force.values)[0]
     time, load = time[np.isfinite(time)], np.abs(load[np.isfinite(load)])
