@@ -99,6 +99,10 @@ def test_the_users_own_column_is_written_as_typed(saved, tmp_path, cells, numeri
     assert not survey.edited
 
 
+def test_full_width_numbers_are_read(saved):
+    assert numbers(saved("a,b\n1.5,2\n４９．７,－３\n")).tolist() == [[1.5, 2], [49.7, -3]]
+
+
 def test_a_repeated_heading_is_two_columns(saved):
     assert numbers(saved("a,a\n1,2\n")).tolist() == [[1, 2]]
 

@@ -135,7 +135,8 @@ def test_options_that_do_not_suit_the_log_are_named(saved, options, mend):
         read_measurements(saved(samples.log("columns")), **options)
 
 
-def test_a_log_without_times_is_refused(saved):
-    peaks = REST_NM + np.random.default_rng(0).normal(0, 1e-3, (20, 3))
+@pytest.mark.parametrize("first", [REST_NM[0], 0.0], ids=["wavelength", "strain"])
+def test_a_log_without_times_is_refused(saved, first):
+    peaks = np.r_[first, REST_NM[1:]] + np.random.default_rng(0).normal(0, 1e-3, (20, 3))
     with pytest.raises(InputError, match="no times"):
         read_samples(saved("A,B,C\n" + "".join(samples.joined(row, ".5f") + "\n" for row in peaks)))

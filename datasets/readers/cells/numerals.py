@@ -14,6 +14,8 @@ _SHORTFALL = 4
 # No measurement is this large, and arithmetic on one would overflow.
 LARGEST = 1e100
 _SPACES = " '’\u00a0\u202f\u2009"
+# As a Chinese or Japanese keyboard types them.
+_FULL_WIDTH = str.maketrans("．－＋", ".-+")
 
 
 def _written_with(mark: str, other: str) -> str:
@@ -117,6 +119,7 @@ def _parse(cell: str, mark: str) -> float:
     """A cell's value: NaN if it is blank, and infinite if it is not a number."""
     if ":" in cell:  # a column of times is often tried, and is long
         return np.inf
+    cell = cell.translate(_FULL_WIDTH)
     for candidate in (mark, "," if mark == "." else "."):
         if _NUMBER[candidate].fullmatch(cell):
             return float(cell.translate(_TO_PYTHON[candidate]))

@@ -12,7 +12,7 @@ from ..cells.grids import SAMPLE_ROWS, Grid
 from ..cells.headings import split_unit
 from ..cells.numerals import is_number, looks_cut, parse_numbers
 from ..options import ReadOptions
-from .clock import read_clock
+from .clock import Clock, read_clock
 from .gratings import BRAGGMETER_NAME, SLOT
 from .logs import Log
 
@@ -28,7 +28,7 @@ _HEADING_ROWS = 5
 _MOST_PEAKS = 500
 _SPECTRUM = re.compile(r'^"?Wvl \(nm\)', re.MULTILINE | re.IGNORECASE)
 _PREAMBLE_CHARACTERS = 20_000
-# A first column that looks like a wavelength is the time only if it rises in this share of rows.
+# A first column with no name of a time is one only if it runs on in this share of rows.
 _RISING = 0.9
 
 
@@ -72,9 +72,11 @@ def read_peaks(grid: Grid, options: ReadOptions) -> Log:
     given = options.unit("time_unit")
     units = [given or split_unit(names[index])[1] for index in timed]
     clock = read_clock([cells[index] for index in timed], units)
-    unnamed = not _CLOCK.match(names[0]) and _has_wavelength(["", middle[0]])
-    if clock is None or (unnamed and (np.diff(clock.seconds) > 0).mean() < _RISING):
-        raise InputError(f"{grid.source}: this log has no times. Put them in the first column.")
+    if clock is None or not (_is_clock(names[lead[0]]) or _passes_for_time(clock, middle[0])):
+        raise InputError(
+            f"{grid.source}: this log has no times. Put them in the first column, as plain "
+            "numbers or hh:mm:ss."
+        )
     mark = "," if any("," in cell for cell in middle[lead[-1] + 1 :]) else "."
     columns = {
         index: parse_numbers(cells[index], mark)[0]
@@ -95,6 +97,14 @@ def read_peaks(grid: Grid, options: ReadOptions) -> Log:
         headings=tuple(names[index] for index in slots if names[index]),
         other={names[index]: columns[index] for index in columns if index not in slots},
     )
+
+
+def _passes_for_time(clock: Clock, typical: str) -> bool:
+    """Whether a column that is not called a time runs on as one. A gauge's readings wander."""
+    steps = np.diff(clock.seconds)
+    if _WAVELENGTH.fullmatch(typical.strip()):
+        return bool((steps > 0).sum() >= _RISING * len(steps))
+    return bool(clock.stamps) or (steps < 0).sum() <= (1 - _RISING) * len(steps) + 1
 
 
 def _has_wavelength(row: list[str]) -> bool:
