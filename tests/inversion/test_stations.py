@@ -102,8 +102,8 @@ def test_drop_numbers_alone_tell_every_seating_drop(road):
 def test_one_row_in_mils_does_not_lift_its_section():
     model = load_model(FAULTS / "models" / "road.toml")
     spoilt = pd.read_csv(FAULTS / "tables" / "one_row_in_mils.csv")
-    lives = [fit(t, model).sections["remaining_life_mean_msa"] for t in (spoilt, spoilt.drop(3))]
-    assert_allclose(*lives, rtol=1e-3)
+    others = fit(spoilt.drop(3), model).table["remaining_life_msa"]
+    assert_allclose(fit(spoilt, model).sections["remaining_life_mean_msa"], [others.mean()], 1e-3)
 
 
 def test_a_users_thresholds_decide_the_flags(road):
@@ -121,6 +121,6 @@ def test_a_change_to_a_surveys_table_is_fitted(road):
 
 def test_a_change_to_the_table_of_a_survey_with_traces_is_refused():
     model, _, traces = synthetic.histories(2)
-    traces.table.drop(index=0, inplace=True)
+    traces.table.loc[0, "load_kn"] *= 2
     with pytest.raises(InputError, match="no longer match its traces"):
         fit(traces, model, history=True)
