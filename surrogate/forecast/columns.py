@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from ...datasets.errors import InputError
+from ...datasets.errors import InputError, option
 from ...datasets.model.notices import Code, Notices, Severity
 from .frames import find_column, is_text, labels_in, match_column, words_in
 
@@ -78,7 +78,8 @@ def resolve(frame: pd.DataFrame, columns: Columns, notices: Notices) -> Columns:
         raise InputError(f"{source}: give different columns as the section, time and target.")
     traffic = columns.traffic and find_column(frame, columns.traffic)
     named = [*(frame.columns if columns.features is None else columns.features), traffic]
-    features = list(dict.fromkeys(find_column(frame, name) for name in named if name))
+    elsewhere = f"If it is in another table, give that as {option('join')}."
+    features = list(dict.fromkeys(find_column(frame, name, elsewhere) for name in named if name))
     features = [name for name in features if name not in (*key, time, site, work, *targets)]
     categories = {find_column(frame, name) for name in columns.categories}
     for name in [name for name in features if name not in categories and is_text(frame[name])]:

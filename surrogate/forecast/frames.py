@@ -66,12 +66,11 @@ def match_column(frame: pd.DataFrame, name: str) -> str | None:
     return name if name in frame.columns else next(alike, None)
 
 
-def find_column(frame: pd.DataFrame, name: str) -> str:
-    """The column called `name` in any letter case, which must be there."""
+def find_column(frame: pd.DataFrame, name: str, advice: str = "") -> str:
+    """The column called `name` in any letter case. If there is none, the error adds `advice`."""
     if (found := match_column(frame, name)) is None:
-        raise InputError(
-            f'{frame.attrs["source"]}: there is no column "{name}". {suggest(name, frame.columns)}'
-        )
+        missing = f'{frame.attrs["source"]}: there is no column "{name}".'
+        raise InputError(f"{missing} {suggest(name, frame.columns)} {advice}".rstrip())
     return found
 
 

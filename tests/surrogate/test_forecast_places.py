@@ -76,6 +76,12 @@ def test_results_join_on_the_users_own_sections(survey):
     assert_allclose(found.values["subgrade_modulus_mpa"], [150, 60], rtol=1e-3)
 
 
+def test_a_feature_that_was_joined_is_asked_for_again(survey):
+    columns = read_history(AGENCY, COLUMNS, join=results(survey).table).columns
+    with pytest.raises(InputError, match=r'no column "asphalt_modulus_mpa".*`join`'):
+        read_history(AGENCY, columns)
+
+
 def test_results_and_their_sections_join_on_chainage(survey):
     result = results(survey)
     by_drop, by_section = (read_history(AGENCY, COLUMNS, join=t) for t in result.tables().values())
