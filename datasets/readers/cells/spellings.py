@@ -15,6 +15,8 @@ from .numerals import MISSING, parse_numbers
 _IDENTIFIER = re.compile(r"\n(?:0\d+|\d{16,})\n")
 _DOTTED = re.compile(r"\d+[.,]\d*[1-9]0*")
 _PLAIN_NUMBER = re.compile(r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?")
+# Most measurements are spelt like this, which is how a float prints by itself.
+_FRACTION = re.compile(r"(?=.{3,15}$)-?(?:[1-9][0-9]*|0(?!\.0000))\.[0-9]*[1-9]$")
 # A column is text if one of this many first spellings is, which saves parsing the rest.
 _TRIAL_CELLS = 20
 # Floats are whole up to here.
@@ -74,11 +76,13 @@ class Spellings:
         values = np.empty(len(self.distinct))
         values[self.rows] = numbers
         # What we write has a decimal point and no thousands separators, in every column.
-        texts = [cell.replace(",", ".") for cell in self.distinct]
-        pairs = list(zip(texts, values.tolist(), strict=True))
-        if all(not text or text == usual(value) for text, value in pairs):
+        texts = self.lines.replace(",", ".").split("\n")
+        cells = values.astype(object)
+        pairs = {n: (text, cells[n]) for n, text in enumerate(texts) if not _FRACTION.match(text)}
+        if all(not text or text == usual(value) for text, value in pairs.values()):
             return numbers
-        return np.array([_typed(*pair) for pair in pairs], object)[self.rows]
+        cells[list(pairs)] = [_typed(*pair) for pair in pairs.values()]
+        return cells[self.rows]
 
     def _numbers(self, mark: str) -> np.ndarray | None:
         """The value of each spelling, or None if they are words or labels."""

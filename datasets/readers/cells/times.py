@@ -33,6 +33,8 @@ def to_times(stamps: pd.Series | None, dates: pd.Series | None = None) -> Times 
 
     >>> to_times(pd.Series(["7/13/2021 2:30:00 PM", "8:00", None])).hour.tolist()
     [14.5, 8.0, nan]
+    >>> to_times(pd.Series(["23:59:30"]), pd.Series(["20210713"])).instant.astype(str).tolist()
+    ['2021-07-13T23:59:30.000']
     """
     columns = [_split(column) for column in (stamps, dates) if column is not None]
     if not columns:
@@ -106,11 +108,16 @@ def _split(column: pd.Series) -> tuple[np.ndarray, np.ndarray]:
     """Each row's seconds since midnight or NaN, and its date with hyphens or None."""
     rows, distinct = pd.factorize(column, use_na_sentinel=False)
     cells = np.asarray(distinct, object)
-    instants = _parsed(np.array([str(cell) for cell in cells], object), _ISO_STAMPS)
+    text = np.array([str(cell) for cell in cells], object)
+    # A bare time of day is lent a date, so that it is read as quickly as a stamp.
+    undated = np.fromiter(map(len, text), int, len(text)) <= len("00:00:00")
+    text[undated] = "2000-01-01 " + text[undated]
+    instants = _parsed(text, _ISO_STAMPS)
     dates = instants.astype("datetime64[D]")
     seconds = (instants - dates) / np.timedelta64(1, "s")
     days, day_of_cell = np.unique(dates, return_inverse=True)
     written = days.astype(str).astype(object)[day_of_cell]
+    written[undated] = None
 
     free = np.isnat(instants)
     seconds[free], written[free] = _split_free_text(cells[free])
