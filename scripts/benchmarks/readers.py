@@ -29,12 +29,14 @@ def run() -> list[Timing]:
             Path(scratch, name) for name in ("a.csv", "a.f25", "log", "b.csv")
         )
         noted = survey.assign(lane="NB", remark=random.choice(["", "patch, old", "crack"], DROPS))
+        east, north = random.uniform(1e5, 2e5, (2, DROPS)).round(2)
         f25.write_text(_f25(basins))
         log.write_text(_log(random))
         return [
             _csv("CSV", survey, table),
             _csv("CSV with text and CRLF", noted, table, ending="\r\n"),
             _csv("CSV with semicolons and a title", survey, table, "Road 5\n", ";", ","),
+            _csv("CSV with two unread columns of numbers", survey.assign(x=east, y=north), table),
             Timing(
                 f"Read {DROPS:,} drops from F25", cpu_seconds(lambda: read_measurements(f25), 2)
             ),
