@@ -83,6 +83,8 @@ def test_labels_that_are_one_number_stay_apart():
         (["1.10", "2.50", "7"], True),
         (["1e5", "+2", "17.0"], True),
         (["0.1234567890123456", "", ".5"], True),
+        (["1.25", "0.00001", "-0.5", "7"], True),
+        (["3", "n/a", "-", ""], True),
         (["007", "8", "9"], False),
         (["none", "NA", "none"], False),
     ],
@@ -96,6 +98,10 @@ def test_the_users_own_column_is_written_as_typed(saved, tmp_path, cells, numeri
     for table in (survey.table, read_table(path)):
         assert pd.api.types.is_float_dtype(table["own"]) == numeric
     assert not survey.edited
+
+
+def test_full_width_numbers_are_read(saved):
+    assert numbers(saved("a,b\n1.5,2\n４９．７,－３\n")).tolist() == [[1.5, 2], [49.7, -3]]
 
 
 def test_a_repeated_heading_is_two_columns(saved):
