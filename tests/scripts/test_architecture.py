@@ -23,9 +23,9 @@ SOURCES = [
 INNER_ORDER = {
     "fem": "precision threads quadrature viscoelastic layers layered axisymmetric slab",
     "datasets": "errors storage model solvers readers us_units output synthetic studies",
-    "surrogate": "metrics scaling mlp optimisers network forecast",
-    "inversion": "thresholds problem posterior checks fitting road design analysis tables report "
-    "result backcalculation planning",
+    "surrogate": "metrics scaling mlp optimisers network roads forecast",
+    "inversion": "thresholds problem posterior checks fitting pooling road design analysis tables "
+    "report result backcalculation planning",
 }
 PUBLIC = ["fem", "fem.slab", "fem.axisymmetric", "datasets", "datasets.readers", "surrogate"]
 PUBLIC += ["surrogate.optimisers", "surrogate.forecast", "inversion"]
