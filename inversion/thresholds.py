@@ -79,6 +79,8 @@ class FitLimits:
     ----------
     poor_rms
         The RMS misfit of a basin (%) above which its fit has failed.
+    beyond_noise
+        In a pooled fit, the misfit must also be this many times the sensors' noise.
     improbable
         A fit is also poor if the stated errors would give its misfit less often than this.
     loose_value, loose_range
@@ -87,6 +89,7 @@ class FitLimits:
     """
 
     poor_rms: float = 3.0
+    beyond_noise: float = 1.5
     improbable: float = 1e-3
     loose_value: float = 0.3
     loose_range: float = 0.25
@@ -130,8 +133,9 @@ class Ground:
         with this standard deviation in the logarithm.
     linear_chance
         That gravel and soil are linear, unless the model says which they are.
-    pulse_cov, pulses
-        The scatter about the default of a pulse that nothing states, and its range (s).
+    usual_pulse, pulses
+        For a pulse that nothing states: its duration (s) with a coefficient of variation, and its
+        range. Most such files are Dynatest's, whose pulses last 25 to 30 ms.
     least_stations, most_stations
         The length of a stretch. It is made of whole uniform sections where it can be.
     """
@@ -139,8 +143,8 @@ class Ground:
     rock_chance: float = 0.4
     usual_soil: tuple[float, float] = (1.7, 5.5)
     spread: float = 0.55
-    linear_chance: float = 0.15
-    pulse_cov: float = 0.18
+    linear_chance: float = 0.2
+    usual_pulse: tuple[float, float] = (0.0275, 0.13)
     pulses: tuple[float, float] = (0.018, 0.046)
     least_stations: int = 30
     most_stations: int = 100

@@ -60,6 +60,9 @@ def judge(posterior: Posterior, notices: Notices) -> Quality:
     measured = likelihood_for(model).levelled(model, problem.measured, computed)
     squares = _squares(model, measured, computed)
     too_far = 100 * _root_mean(squares[:, model.per_reading(model.basin)]) > limits.poor_rms
+    if posterior.pooled:  # small readings may be off by a large share for their noise alone
+        strays = ((computed - measured) / model.noise(measured).clip(min=1e-12)) ** 2
+        too_far &= _root_mean(strays) > limits.beyond_noise
     improbable = posterior.by_row(lambda stretch: stretch.chance) < limits.improbable
     unfinished = posterior.by_row(lambda stretch: ~stretch.converged, blank=False)
 

@@ -19,6 +19,7 @@ from .levels import Basins
 from .priors import Coordinates, Prior
 
 _STEP = 1e-3  # of a coordinate's longest step, for finite differences
+_LEAST_SHARED = 0.15  # of the variance that a mean has at first
 
 
 @dataclass(frozen=True)
@@ -88,8 +89,11 @@ class Equations:
         self.log_determinant = np.linalg.slogdet(covariance)[1].sum(axis=1)
         self.precision = np.linalg.inv(covariance) * both
 
-        of_errors = np.tile(physics.usual.shared(sensors), (stretches, 1))
-        self.prior_variance = np.hstack([prior.shared**2, of_errors])
+        of_errors = np.tile(physics.usual.shared, (stretches, 1))
+        # What stations take of a prior's scatter is not left for their mean.
+        left = prior.shared**2 + prior.local**2 - scatter.local
+        of_means = left.clip(_LEAST_SHARED * prior.shared**2, prior.shared**2)
+        self.prior_variance = np.hstack([of_means, of_errors])
         self.gains = slice(at.shape[-1], at.shape[-1] + sensors)  # among the shared values
         self.prior_mean = np.pad(prior.mean, ((0, 0), (0, errors.shape[-1])))
         self.weighted = self.precision @ self.design

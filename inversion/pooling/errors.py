@@ -42,28 +42,30 @@ class Scatter(NamedTuple):
 
 
 class UsualErrors(NamedTuple):
-    """The variances that are believed at first: `misfit` as in `Scatter`, and those of a sensor's
-    `gain` and of the `load_cell`.
+    """The variances that are believed at first: `misfit` as in `Scatter`, and those of each
+    sensor's `gain` and of the `load_cell`.
 
     The last two are never revised. Were gains free to grow, a fit would gladly write a sensor off.
     """
 
     misfit: np.ndarray
-    gain: float
+    gain: np.ndarray
     load_cell: float
 
     @staticmethod
-    def of(model: Model, readings: np.ndarray) -> "UsualErrors":
-        """Those of `model`, with its solver's own error at these typical `readings`."""
-        error = model.solver.error(model, readings)
-        solver = 0.0 if error is None else float(np.nanmedian(error / abs(readings)))
+    def of(model: Model) -> "UsualErrors":
+        """Those of `model`. Its solver's own error is as good as another in each sensor's gain."""
+        unit_readings = np.ones(len(model.sensors))
+        error = model.solver.error(model, unit_readings)
+        solver = 0 * unit_readings if error is None else error
         misfit = np.square([_SEATING, _LEVEL, max(_LOAD, model[FORCE.name].cov)])
         calibration = np.square(model.calibration).clip(min=1e-10)
         return UsualErrors(misfit, calibration[0] + solver**2, calibration[1])
 
-    def shared(self, sensors: int) -> np.ndarray:
+    @property
+    def shared(self) -> np.ndarray:
         """The variance of each error that `shared_effects` lists."""
-        return np.repeat([self.gain, _GAIN_TREND**2, self.load_cell], [sensors, sensors, 1])
+        return np.r_[self.gain, np.full(len(self.gain), _GAIN_TREND**2), self.load_cell]
 
 
 @cache

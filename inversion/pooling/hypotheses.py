@@ -15,6 +15,7 @@ from .priors import Coordinates, Prior
 THINNEST_SOIL, BOTTOMLESS = 0.4, 1e4
 _EXACT = 1e-3  # of a prior's standard deviation: what is left of it for a value that is pinned
 _NEARLY_LINEAR = 0.03  # likewise, for the exponents of linear soil
+_NEARLY_ELASTIC = 0.0, 0.15  # a factor on the usual phase angle, and what is left of its deviation
 
 
 @dataclass(frozen=True)
@@ -31,7 +32,7 @@ def leaves_bottom_open(model: Model) -> bool:
     return bool(pavement and not pavement.bottom and pavement.strata[-1].material != "rock")
 
 
-def on_rock(model: Model, most_soil: float = BOTTOMLESS) -> Model:
+def on_rock(model: Model, most_soil: float) -> Model:
     """`model` over rigid rock. Its last unknown is the soil's thickness, up to `most_soil` (m)."""
     assert model.pavement is not None
     soil = replace(
@@ -44,17 +45,25 @@ def on_rock(model: Model, most_soil: float = BOTTOMLESS) -> Model:
     return replace(model, pavement=pavement, parameters=(*model.parameters, soil))
 
 
+def on_any_rock(model: Model, ground: Ground) -> Model:
+    """`on_rock` at any depth. Each hypothesis puts its own prior in the place of this one."""
+    rocky = on_rock(model, BOTTOMLESS)
+    return rocky.changed(rocky.unknowns[-1].name, value=ground.usual_soil[-1], cov=1.0)
+
+
 def with_unknown_pulse(model: Model, ground: Ground) -> Model:
-    """`model`, with the length of its pulse drawn towards the default and no longer fixed at it."""
-    return model.changed(DURATION.name, bounds=ground.pulses, cov=ground.pulse_cov, log=True)
+    """`model`, with the length of its pulse drawn towards the usual one, and no longer fixed."""
+    usual, cov = ground.usual_pulse
+    return model.changed(DURATION.name, value=usual, cov=cov, bounds=ground.pulses, log=True)
 
 
 def hypotheses_for(
     model: Model, coordinates: Coordinates, soil: str | None, ground: Ground
 ) -> list[Hypothesis]:
-    """Deep soil or rock, each under stress-dependent or linear soils, as far as `model` allows.
+    """Deep soil or rock, each under real or linear layers, as far as `model` allows.
 
-    `soil` names the thickness over rock, if the bottom is open.
+    Linear soils are tried under viscoelastic asphalt, and under elastic. `soil` names the thickness
+    over rock, if the bottom is open.
     """
     base = coordinates.prior
     bottoms, laws = [({}, 1.0)], [({}, 1.0)]
@@ -66,9 +75,18 @@ def hypotheses_for(
             ({place: (math.log(depth), ground.spread, local)}, share)
             for depth, share in ((each, ground.rock_chance / 2) for each in ground.usual_soil)
         ]
-    if exponents := _exponents(model, coordinates):
-        pinned = {at: (0.0, *_NEARLY_LINEAR * np.array(base)[1:, at]) for at in exponents}
-        laws = [({}, 1 - ground.linear_chance), (pinned, ground.linear_chance)]
+    strata = model.pavement.strata if model.pavement else ()
+    soils = [each.parameter(key) for each in strata if each.typical_stress for key in ("k2", "k3")]
+    asphalts = [each.parameter("phase_factor") for each in strata if each.constant_phase]
+
+    def pinned(names: list[str], value: float, freedom: float) -> dict[int, tuple[float, ...]]:
+        places = map(coordinates.place, names)
+        return {at: (value, freedom * base.shared[at], freedom * base.local[at]) for at in places}
+
+    linear, elastic = pinned(soils, 0.0, _NEARLY_LINEAR), pinned(asphalts, *_NEARLY_ELASTIC)
+    if simpler := [each for each in (linear, elastic and linear | elastic) if each]:
+        laws = [({}, 1 - ground.linear_chance)]
+        laws += [(each, ground.linear_chance / len(simpler)) for each in simpler]
     found = []
     for (bottom, bottom_chance), (law, law_chance) in product(bottoms, laws):
         prior = np.array(base)
@@ -76,10 +94,3 @@ def hypotheses_for(
             prior[:, place] = values
         found.append(Hypothesis(Prior(*prior), bottom_chance * law_chance))
     return [each for each in found if each.chance > 0]
-
-
-def _exponents(model: Model, coordinates: Coordinates) -> list[int]:
-    """The places of k2 and k3 in the layers whose stress law is ours, and not the user's."""
-    strata = model.pavement.strata if model.pavement else ()
-    ours = [each for each in strata if each.typical_stress]
-    return [coordinates.place(each.parameter(key)) for each in ours for key in ("k2", "k3")]

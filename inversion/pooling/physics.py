@@ -16,7 +16,7 @@ from ...surrogate.roads.library import basins_for
 from ...surrogate.roads.solver import RoadSolver, layers_and_load
 from ..problem import Problem
 from ..thresholds import Ground, Thresholds
-from .hypotheses import THINNEST_SOIL, leaves_bottom_open, on_rock, with_unknown_pulse
+from .hypotheses import THINNEST_SOIL, leaves_bottom_open, on_any_rock, with_unknown_pulse
 from .priors import Coordinates
 
 
@@ -107,7 +107,7 @@ def road_cases(problem: Problem, ground: Ground) -> tuple[RoadCases, RoadCases]:
     """The posed rows of `problem` with typical unknowns, and with all that its priors allow."""
     model, random = problem.model, np.random.default_rng(0)
     is_open, rows = leaves_bottom_open(model), np.flatnonzero(problem.posed)
-    model = on_rock(model) if is_open else model
+    model = on_any_rock(model, ground) if is_open else model
     if problem.guessed_pulse is not None and problem.guessed_pulse.any():
         model = with_unknown_pulse(model, ground)
     coordinates = Coordinates.of(model)

@@ -16,7 +16,7 @@ from ..thresholds import FitLimits, Ground
 from .draws import draw
 from .equations import Physics
 from .errors import UsualErrors
-from .hypotheses import hypotheses_for, leaves_bottom_open, on_rock, with_unknown_pulse
+from .hypotheses import hypotheses_for, leaves_bottom_open, on_any_rock, with_unknown_pulse
 from .levels import Levels, average_repeats
 from .priors import Coordinates
 from .search import Mode, find_modes
@@ -120,7 +120,7 @@ def _pool_alike(
 ) -> Iterator[PooledFits]:
     whole, soil = problem.model, None
     if leaves_bottom_open(whole):
-        whole = on_rock(whole)
+        whole = on_any_rock(whole, ground)
         soil = whole.unknowns[-1].name
     if guessed_pulse:
         whole = with_unknown_pulse(whole, ground)
@@ -128,7 +128,7 @@ def _pool_alike(
     model = replace(whole, sensors=tuple(whole.sensors[place] for place in sensors))
     cases, measured = model.adopt(problem.cases), problem.measured[:, sensors]
     problem = replace(problem, model=model, cases=cases, measured=measured)
-    usual = UsualErrors.of(model, np.ones(len(sensors)))
+    usual = UsualErrors.of(model)
     physics = Physics(model.forward(), model.names, Coordinates.of(model), usual)
     hypotheses = hypotheses_for(model, physics.coordinates, soil, ground)
     levels = [average_repeats(problem, rows, _stations(problem, rows)) for rows in stretches]

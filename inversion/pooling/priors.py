@@ -1,7 +1,9 @@
 """What is believed of a stretch before its readings are seen.
 
 Every value that is not exact is the sum of a part that the stretch shares and a part that is the
-station's own. Both are normal in the value's *coordinate*: its logarithm, or the value itself.
+station's own. Both are normal in the value's *coordinate*. That is its logarithm or the value
+itself; but where only a range is given, it is the normal score of the value's place in that range.
+So the range is covered evenly, and no estimate piles up at an end.
 """
 
 import math
@@ -10,6 +12,7 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
+from scipy.special import ndtr
 
 from ...datasets.model.cases import Cases
 from ...datasets.model.model import Model
@@ -21,7 +24,8 @@ from ...datasets.model.quantities import FORCE
 _MATERIAL, _THICKNESS, _MACHINE = (0.95, 0.3), (0.4, 0.92), (1.0, 0.05)
 _USUAL_SCATTER = 0.2  # of a modulus between neighbouring stations, in its logarithm
 _LONGEST_STEP = 0.7  # in a logarithm
-# A bound rounds off the values near it over this share of the range, or at most this much of a log.
+# Where a prior is given, a bound rounds off the values near it over this share of the range, or at
+# most this much of a logarithm.
 _ROUNDING, _MOST_ROUNDING = 0.03, 0.08
 _STIFFNESSES = "modulus", "reference_modulus", "k1", "ratio"
 
@@ -67,7 +71,7 @@ class Coordinates:
     def longest_step(self) -> np.ndarray:
         """How far a search may trust a straight line along each."""
         prior = self.prior
-        caps = [_LONGEST_STEP if _is_log(each) else math.inf for each in self.parameters]
+        caps = [_LONGEST_STEP * _per_logarithm(each) for each in self.parameters]
         return np.minimum(1.5 * np.hypot(prior.shared, prior.local), caps)
 
     @cached_property
@@ -91,17 +95,24 @@ def _is_log(parameter: Parameter) -> bool:
     return parameter.log if parameter.unknown else parameter.cov > 0 and parameter.limits[0] > 0
 
 
+def _per_logarithm(parameter: Parameter) -> float:
+    """How far its coordinate moves for a factor of e. Infinite if that is not its scale."""
+    if not _is_log(parameter):
+        return math.inf
+    if parameter.unknown and not parameter.prior_share():
+        return math.sqrt(2 * math.pi) / float(np.ptp(_ends(parameter)))
+    return 1.0
+
+
 def _prior(parameter: Parameter) -> tuple[float, float, float]:
-    if parameter.unknown:
-        centre, sd = parameter.prior_share() or (0.5, 12**-0.5)
+    mean, total = 0.0, 1.0 if parameter.unknown else parameter.cov + parameter.sd
+    if stated := parameter.prior_share():
         low, high = _ends(parameter)
-        mean, total = low + centre * (high - low), sd * (high - low)
-    else:
-        mean, total = 0.0, parameter.cov + parameter.sd
+        mean, total = low + stated[0] * (high - low), stated[1] * (high - low)
     shared, local = _MACHINE if parameter.of_load else _MATERIAL
     if parameter.key == "thickness" and not parameter.unknown:
         shared, local = _THICKNESS
-    most = _USUAL_SCATTER if parameter.unknown and parameter.log else math.inf
+    most = _USUAL_SCATTER * _per_logarithm(parameter) if parameter.unknown else math.inf
     return mean, shared * total, min(local * total, most)
 
 
@@ -110,6 +121,8 @@ def _ends(unknown: Parameter) -> np.ndarray:
 
 
 def _value(parameter: Parameter, stated: Any, coordinate: np.ndarray) -> np.ndarray:
+    if parameter.unknown and not parameter.prior_share():
+        return parameter.from_share(ndtr(coordinate))
     if parameter.unknown:
         low, high = _ends(parameter)
         width = min(_ROUNDING * (high - low), _MOST_ROUNDING if parameter.log else math.inf)

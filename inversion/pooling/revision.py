@@ -42,9 +42,7 @@ def revised(
     stiffness = physics.coordinates.stiffness
     local_count = equations.local_variance * (jacobian * (left @ jacobian)).sum(axis=-2)
     local_squares = local**2 / equations.local_variance
-    between = _variance(scatter.local, local_squares.sum(1), local_count.sum(1), prior.local**2)
-    whole = physics.coordinates.prior
-    between = between.clip(max=_MOST_SCATTER * (whole.shared**2 + whole.local**2))
+    between = _between_stations(scatter, local_squares.sum(1), local_count.sum(1), physics, prior)
 
     patterns = equations.patterns.reshape(len(equations.patterns), -1).T
     misfit_count, misfit_squares = (
@@ -75,7 +73,7 @@ def log_plausibility(
     usual = physics.usual
     ratios = np.column_stack(
         [
-            prior.local**2 / scatter.local,
+            _usual_scatter(scatter, physics, prior) / scatter.local,
             1 / scatter.repeat,
             usual.misfit / scatter.misfit,
         ]
@@ -84,6 +82,23 @@ def log_plausibility(
     variances, tails = ((each - 1 - np.log(each)).sum(axis=1) for each in (ratios, weights))
     of_repeats = repeats[:, 0] / scatter.repeat + repeats[:, 1] * np.log(scatter.repeat)
     return -0.5 * (_MADE_UP * variances + _TAILS * tails + of_repeats)
+
+
+def _between_stations(
+    scatter: Scatter, squares: np.ndarray, count: np.ndarray, physics: Physics, prior: Prior
+) -> np.ndarray:
+    whole = physics.coordinates.prior
+    found = _variance(scatter.local, squares, count, _usual_scatter(scatter, physics, prior))
+    return found.clip(max=_MOST_SCATTER * (whole.shared**2 + whole.local**2))
+
+
+def _usual_scatter(scatter: Scatter, physics: Physics, prior: Prior) -> np.ndarray:
+    """On a road whose stiffness varies widely, what cannot be seen is taken to vary widely too."""
+    stiffness = physics.coordinates.stiffness
+    widening = np.log(scatter.local / prior.local**2) @ stiffness / max(1, stiffness.sum())
+    usual = prior.local**2 * np.exp(widening.clip(min=0))[:, None]
+    usual = np.minimum(usual, prior.shared**2 + prior.local**2)
+    return np.where(physics.coordinates.solved_for, usual, prior.local**2)
 
 
 def _variance(

@@ -18,7 +18,7 @@ from ..network.forward import ForwardNetwork, load_forward
 from . import ordinary
 from .domain import Domain
 from .features import ABSENT, Features, features_of
-from .runs import Done, basin_runs, strain_runs
+from .runs import basin_runs, strain_runs
 from .training import basin_network, strain_network
 
 PACKAGED = Path(__file__).parent / "networks"
@@ -98,12 +98,12 @@ def basins_for(
     ):
         return found
 
-    def train(cases: pd.DataFrame, done: Done) -> ForwardNetwork:
-        runs = basin_runs(cases, len(layers), distances, rigid_plate, done)
+    def train(cases: pd.DataFrame) -> ForwardNetwork:
+        runs = basin_runs(cases, len(layers), distances, rigid_plate, progress)
         return basin_network(cases, runs, distances, effort.hidden, effort.steps, progress)
 
     settings = "basins", distances, rigid_plate, effort
-    return _own(possible, effort.basins, settings, train, progress)
+    return _own(possible, effort.basins, settings, train)
 
 
 def strains_for(
@@ -119,11 +119,11 @@ def strains_for(
     if found and levels == (0, count - 1) and found.covers(*typical):
         return found
 
-    def train(cases: pd.DataFrame, done: Done) -> ForwardNetwork:
-        runs = strain_runs(cases, count, levels, done)
+    def train(cases: pd.DataFrame) -> ForwardNetwork:
+        runs = strain_runs(cases, count, levels, progress)
         return strain_network(cases, runs, effort.hidden, effort.steps, progress)
 
-    return _own(possible, effort.strains, ("strains", levels, effort), train, progress)
+    return _own(possible, effort.strains, ("strains", levels, effort), train)
 
 
 def _packaged(kind: str, count: int) -> RoadNetwork | None:
@@ -141,24 +141,16 @@ def _own(
     possible: tuple[Sequence[Layer], Features],
     runs: int,
     settings: tuple,
-    train: Callable[[pd.DataFrame, Done], ForwardNetwork],
-    progress: Progress | None,
+    train: Callable[[pd.DataFrame], ForwardNetwork],
 ) -> RoadNetwork:
     count, domain = len(possible[0]), Domain.around(*possible)
-    name, solved = fingerprint(repr((domain, settings)), code_fingerprint(*_CODE)), 0
-
-    def done(more: int) -> None:
-        nonlocal solved
-        solved += more
-        if progress:
-            progress("Running finite elements for this structure", solved / runs)
-
+    name = fingerprint(repr((domain, settings)), code_fingerprint(*_CODE))
     with training_lock(name):
         path = cache_entry("networks", f"{name}.h5")
         try:
             network = load_forward(path)
         except InputError:  # not made yet, or damaged
-            network = train(domain.sample(runs), done)
+            network = train(domain.sample(runs))
             with suppress(OSError):  # keeping it is only a saving
                 path.unlink(missing_ok=True)
                 network.save(path)

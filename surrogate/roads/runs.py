@@ -1,5 +1,6 @@
 """The finite-element runs that road networks learn. A run that does not settle is all NaN."""
 
+import itertools
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
@@ -8,6 +9,7 @@ import pandas as pd
 
 from ...datasets.model.quantities import DURATION, FORCE, RADIUS
 from ...datasets.solvers.layered.critical import critical_strains, layout
+from ...datasets.synthetic.generation import Progress
 from ...fem import Layer
 from ...fem.axisymmetric import SineSquared, plan_pulse, plan_wheels, solve_batch
 from .features import feature, layers_of
@@ -20,18 +22,22 @@ _SLOWEST_WAVE = 27.0  # m/s, in a clay that has softened to 4 MPa
 # Half the usual spans move a strain by under 0.1% in the median, and take a third of the time.
 _STRAIN_REFINEMENT = 0.5
 
-Done = Callable[[int], None]
+_STAGE = "Running the finite elements"
 
 
 def basin_runs(
-    cases: pd.DataFrame, count: int, offsets: Sequence[float], rigid_plate: bool, done: Done
+    cases: pd.DataFrame,
+    count: int,
+    offsets: Sequence[float],
+    rigid_plate: bool,
+    progress: Progress | None = None,
 ) -> np.ndarray:
     """For each row of features of `count` layers: peaks, and then the layers' stiffening.
 
     Peaks at `offsets` are per unit load (m/N). Stiffening is a layer's effective modulus over its
-    `modulus` feature. `done` is told of each run.
+    `modulus` feature.
     """
-    answers = np.ones((len(cases), len(offsets) + count))
+    answers, tick = np.ones((len(cases), len(offsets) + count)), _counter(len(cases), progress)
     notch = np.round(np.log(cases[DURATION.name]) / np.log(_PULSE_NOTCH))
     for (radius, step), rows in _alike(cases[RADIUS.name], notch):
         plan = plan_pulse(
@@ -44,16 +50,18 @@ def basin_runs(
             answers[row, : len(offsets)] = solution.deflection / record[FORCE.name]
             for place, modulus in zip(stack, solution.effective_moduli, strict=True):
                 answers[row, len(offsets) + place] = modulus / record[feature(place, "modulus")]
-            done(1)
+            tick()
     return answers
 
 
-def strain_runs(cases: pd.DataFrame, count: int, levels: tuple[int, int], done: Done) -> np.ndarray:
+def strain_runs(
+    cases: pd.DataFrame, count: int, levels: tuple[int, int], progress: Progress | None = None
+) -> np.ndarray:
     """For each row of features of `count` layers: tension and compression per unit load (1/N).
 
     They are static, under the layer at the first of `levels` and on top of that at the second.
     """
-    answers = np.empty((len(cases), 2))
+    answers, tick = np.empty((len(cases), 2)), _counter(len(cases), progress)
     records, stacks = _stacks(cases, count)
     # A layer that is not there moves those below it up.
     asphalt = [max(sum(place <= levels[0] for place in stack) - 1, 0) for stack in stacks]
@@ -68,8 +76,13 @@ def strain_runs(cases: pd.DataFrame, count: int, levels: tuple[int, int], done: 
             assert solution.response is not None
             answers[row] = critical_strains(solution.response.strain)
             answers[row] /= records[row][WHEEL_FORCE]
-            done(1)
+            tick()
     return answers
+
+
+def _counter(total: int, progress: Progress | None) -> Callable[[], None]:
+    done = itertools.count(1)
+    return lambda: progress(_STAGE, next(done) / total) if progress else None
 
 
 def _stacks(cases: pd.DataFrame, count: int) -> tuple[list[Any], list[dict[int, Layer]]]:
