@@ -76,7 +76,8 @@ class Responses:
             if layers[place].modulus is not None:
                 own = layers[place].modulus.reshape(cases.shape)
                 modulus = np.where(self.road.present[place, rows], own, modulus)
-        return Critical(*self._strains(layers).T.reshape(2, *cases.shape), modulus)
+        tension, compression = self._strains(layers).T.reshape(2, *cases.shape)
+        return Critical(tension, compression, modulus)
 
     def _strains(self, layers: list[fem.Layer]) -> np.ndarray:
         design = self.road.design

@@ -77,7 +77,7 @@ def fit_drops(
             cases[DURATION.name][rows] = common.pulse[0]
         own = _left_over(fits, geophones, common, rocky)
         errors[stretch][:, basin] = 0
-        errors[stretch][np.ix_(range(len(own)), basin[fits.sensors])] = own
+        errors[stretch][: len(own), basin[fits.sensors]] = own
         gains = np.full(len(model.sensors), np.nan)
         gains[basin] = common.gains
         found.append(replace(common, gains=gains))

@@ -15,7 +15,7 @@ from .levels import Basins
 from .search import Mode
 
 _MOST_CORRECTION = 2.0  # standard deviations
-# The readings of a station settle only a few of its coordinates, and only those can narrow a valley.
+# A station's readings settle only a few of its coordinates, and only those can narrow a valley.
 _DIRECTIONS = 4
 _STEP = 0.05  # of a coordinate's longest step, for second derivatives
 
@@ -114,7 +114,7 @@ class _Gaussian:
 
 
 def _by_sample(matrices: np.ndarray, columns: np.ndarray) -> np.ndarray:
-    """Each station's matrix times `columns` that run over the samples, as (sample, station, ...)."""
+    """Each station's matrix times `columns`, one for each sample, as (sample, station, ...)."""
     return (matrices @ columns).transpose(2, 0, 1)
 
 

@@ -50,15 +50,16 @@ def with_real_physics(problem: Problem, notices: Notices) -> Problem | None:
     if pavement is None or not (model.solver.dynamic and model.solver.extensible):
         return None
     changes: dict[str, list[Parameter]] = {}
-    strata: tuple[Stratum, ...] = ()
+    strata: list[Stratum] = []
     for stated in reversed(pavement.strata):
         stratum, own = _real_layer(stated, model)
-        strata = (replace(stratum, tied_to=strata[0] if stated.tied_to else None), *strata)
+        strata.insert(0, replace(stratum, tied_to=strata[0] if stated.tied_to else None))
         changes |= own
     if not (changes or pavement.stress_dependent):
         return None
     parameters = tuple(new for old in model.parameters for new in changes.get(old.name, [old]))
-    model = replace(model, pavement=replace(pavement, strata=strata), parameters=parameters)
+    pavement = replace(pavement, strata=tuple(strata))
+    model = replace(model, pavement=pavement, parameters=parameters)
     replaced = {name for name, new in changes.items() if not new[0].uncertain}
     notices[:] = [each for each in notices if each.code != DEFAULT or each.subject not in replaced]
     kept = {name: problem.cases[name] for name in model.names if name in problem.cases}

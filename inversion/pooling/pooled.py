@@ -95,13 +95,13 @@ def pool(
     stations = len(np.unique(problem.fits[posed]))
     samples = min(max(_ALL_SAMPLES // max(stations, 1), _FEWEST_SAMPLES), most_samples)
     # Machines differ in their sensors, and in whether they record the pulse.
-    by_machine: dict[tuple[bool, ...], list[np.ndarray]] = {}
+    by_machine: dict[tuple[bool, tuple[bool, ...]], list[np.ndarray]] = {}
     for _, rows in pd.Series(posed).groupby(problem.stretches[posed]):
         working = np.isfinite(problem.measured[rows]).any(axis=0)
-        machine = problem.guesses_pulse(rows.to_numpy()), *working.tolist()
+        machine = problem.guesses_pulse(rows.to_numpy()), tuple(working.tolist())
         by_machine.setdefault(machine, []).append(rows.to_numpy())
     with one_thread():
-        for (guessed, *working), stretches in by_machine.items():
+        for (guessed, working), stretches in by_machine.items():
             for stretch in _pool_alike(problem, stretches, guessed, working, ground, samples):
                 found.append(stretch)
                 done += len(stretch.rows)
@@ -114,7 +114,7 @@ def _pool_alike(
     problem: Problem,
     stretches: list[np.ndarray],
     guessed_pulse: bool,
-    working: list[bool],
+    working: Sequence[bool],
     ground: Ground,
     samples: int,
 ) -> Iterator[PooledFits]:

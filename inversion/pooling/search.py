@@ -37,8 +37,8 @@ class Mode(NamedTuple):
 
     def equations(self, physics: Physics, basins: Basins) -> Equations:
         """Those of its one stretch, which has these `basins`."""
-        parts = (_taken(each, None) for each in (basins, self.prior, self.scatter))
-        return Equations(physics, *parts, self.at[None])
+        basins, prior, scatter = (_taken(each, None) for each in (basins, self.prior, self.scatter))
+        return Equations(physics, basins, prior, scatter, self.at[None])
 
 
 def find_modes(

@@ -117,8 +117,8 @@ class Soap:
 
 
 def _start(rows: int, columns: int) -> _Layer:
-    zeros, sides = np.zeros((rows, columns)), (np.eye(rows), np.eye(columns))
-    layer = _Layer(zeros, zeros, *(1e-20 * side for side in sides), *sides)
+    zeros, left, right = np.zeros((rows, columns)), np.eye(rows), np.eye(columns)
+    layer = _Layer(zeros, zeros, 1e-20 * left, 1e-20 * right, left, right)
     return jax.tree.map(lambda leaf: leaf.astype(np.float32), layer)
 
 

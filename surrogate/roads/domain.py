@@ -66,7 +66,8 @@ class Domain:
 def _rounded(name: str, values: pd.Series) -> tuple[float, float]:
     key, (low, high) = Parameter(name).key, values.quantile([_TAIL, 1 - _TAIL])
     if math.isclose(low, high):
-        return (float(f"{low:.6g}"),) * 2
+        only = float(f"{low:.6g}")
+        return only, only
     if key in LOGARITHMIC:
         low, high = math.log(low, _NOTCH), math.log(high, _NOTCH)
         least = 1.1 * PAD if key == "padded_thickness" else 0.0
