@@ -62,13 +62,11 @@ def fit_drops(
     errors = with_calibration(problem).shared_errors
     assert errors is not None
     cases, soil = problem.cases.with_values({}), np.full((len(problem), 2), np.nan)
-    members, found = (
-        pd.Series(np.flatnonzero(problem.posed)).groupby(problem.stretches[problem.posed]),
-        [],
-    )
+    posed, found = np.flatnonzero(problem.posed), []
+    members = pd.Series(posed).groupby(problem.stretches[posed]).indices
     for fits in pool(sample, ground, most_samples=_SAMPLES):
         stretch = problem.stretches[fits.rows[0]]
-        rows = members.get_group(stretch).to_numpy()
+        rows = posed[members[stretch]]
         common = in_common(fits, geophones, rows)
         rocky = common.rock_chance is not None and common.rock_chance[0] > 0.5
         if rocky:
