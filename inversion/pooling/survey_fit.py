@@ -19,7 +19,7 @@ from .classical import fit_drops, with_calibration
 from .common import Common, in_common
 from .physics import with_network
 from .pooled import pool
-from .stretches import cut_stretches
+from .stretches import cut_stretches, on_new_ground
 
 MAX_STATIONS = 300_000
 # A classical stretch is learnt from a sample, so it can be longer: at least this share of its
@@ -64,7 +64,9 @@ def fit_separately(
     if section is not None:
         stations = pd.Series(survey.stations).groupby(survey.passes).transform("nunique")
         least = (_SHARE_OF_PASS * stations).clip(*_CLASSICAL_STATIONS).to_numpy(int)
-        stretches = cut_stretches(survey, section, problem.fits, least, _LONGEST)
+        # All drops of a classical stretch are on rock, or none are.
+        apart = on_new_ground(problem, survey, section)
+        stretches = cut_stretches(survey, section, problem.fits, least, _LONGEST, apart)
         problem = replace(problem, stretches=stretches)
     if method == "network" and problem.posed.any():
         fits, common = [by_network(with_calibration(problem), network, notices, progress)], []
