@@ -32,7 +32,8 @@ def suggest_remedies(
     """Say in `notices` how many stretches of a pooled `posterior` do not fit, and what would."""
     problem = posterior.problem
     on_bound = np.any([each.on_bound for each in posterior.marginals.values()], axis=0)
-    trouble = quality.failed | on_bound
+    # A seating drop has no say in its station's fit, so its misfit tells nothing of the layers.
+    trouble = (quality.failed & problem.counted) | on_bound
     poor = [each.rows for each in posterior.stretches if trouble[each.rows].mean() > _STRAINED]
     if not poor:
         return
