@@ -22,6 +22,7 @@ TWICE = {
     "demo": "demo",
     "simulate, one basin": f"simulate road/road.toml {_MODULI}",
     "backcalc, 10 dynamic drops": "backcalc road/road.toml 10.csv --ignore d1800_um",
+    "backcalc, 10 classical dynamic drops": "backcalc linear.toml 10.csv --ignore d1800_um",
     "backcalc, 4 histories": "backcalc history/history.toml history/traces.csv --history",
     "backcalc, 18 slab loads": "backcalc slab/slab.toml slab/strains.csv --group pass",
     "study sensitivity": "study sensitivity road/road.toml -o study",
@@ -63,6 +64,7 @@ def _prepare(folder: Path) -> None:
         _time("", f"example {name}", folder, "cache")
     model = (folder / "road" / "road.toml").read_text(encoding="utf-8")
     (folder / "static.toml").write_text(model.replace('solver = "dynamic"', 'solver = "static"'))
+    (folder / "linear.toml").write_text(f"linear = true\n{model}", encoding="utf-8")
     road = synthetic.road("static", offsets=(0, 200, 300, 450, 600, 900, 1200, 1500, 1800))
     for count in (10, 10_000, 100_000):
         write_table(

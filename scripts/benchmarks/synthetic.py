@@ -36,7 +36,8 @@ def road_keys(solver: str, layers: int = 3, offsets: Sequence[int] = OFFSETS) ->
 
 
 def road(solver: str, layers: int = 3, offsets: Sequence[int] = OFFSETS) -> Model:
-    return load_model(road_keys(solver, layers, offsets))
+    """That road for the classical analysis, whose linear layers also make its surveys."""
+    return load_model(road_keys(solver, layers, offsets) | {"linear": True})
 
 
 def random_cases(model: Model, count: int, seed: int = 0) -> Cases:
@@ -71,7 +72,7 @@ def histories(
 
     The traces have each sensor's gain error and noise, which forgets over `memory` seconds.
     """
-    keys: dict[str, Any] = {**road_keys("dynamic"), "bottom": "rigid"}
+    keys: dict[str, Any] = {**road_keys("dynamic"), "bottom": "rigid", "linear": True}
     keys["sensors"]["noise"] = {"relative": 0.005, "absolute": "1 um"} | noise
     asphalt, base, subgrade = keys["layers"]
     for layer in (asphalt, base):

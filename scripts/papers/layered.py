@@ -61,7 +61,7 @@ def road(bottom: str) -> Model:
     ]
     sensors = {
         "offsets": [f"{300 * place} mm" for place in range(7)],
-        "noise": {"relative": 0.005, "absolute": "1 um"},
+        "noise": {"relative": 0.005, "absolute": "1 um", "gain": 0, "load_cell": 0},
     }
     load = {"force": scattered("40 kN"), "radius": "150 mm", "duration": "30 ms"}
     return load_model({"bottom": bottom, "load": load, "sensors": sensors, "layers": layers})

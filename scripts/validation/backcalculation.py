@@ -45,7 +45,7 @@ def convergence(solver: str, method: str, count: int = 500) -> float:
     for surface, least, share in (("asphalt", 0.075, 0.7), ("concrete", 0.15, 0.3)):
         keys, size = synthetic.road_keys(solver), round(share * count)
         keys["layers"][0] = {"name": "surface", "material": surface, "thickness": "200 mm"}
-        model = load_model(keys)
+        model = load_model(keys | {"linear": True})
         values = {p.name: p.from_share(random.random(size)) for p in model.unknowns}
         values["surface.thickness"] = random.uniform(least, 0.35, size)
         values["base.thickness"] = random.uniform(0.1, 0.5, size)
@@ -53,35 +53,6 @@ def convergence(solver: str, method: str, count: int = 500) -> float:
         errors = [abs(table[p.column] / table[f"input_{p.column}"] - 1) for p in model.unknowns]
         within.extend(np.max(errors, axis=0) < 0.01)
     return 100 * float(np.mean(within))
-
-
-def bedrock(solver: str, rock: bool, surveys: int = 100) -> dict[str, Any]:
-    """Surveys of 32 drops, on rock 2 to 4 m down, or else with a 1% bias on each sensor."""
-    random, found, errors = np.random.default_rng(2), [], []
-    for seed in range(surveys):
-        keys = synthetic.road_keys(solver)
-        above = random.uniform([0.08, 0.15], [0.3, 0.45])
-        for layer, thickness in zip(keys["layers"], above, strict=False):
-            layer["thickness"] = f"{thickness} m"
-        model = truth = load_model(keys)
-        if rock:
-            keys["layers"][-1]["thickness"] = {
-                "value": f"{random.uniform(2, 4) - above.sum()} m",
-                "cov": 0,
-            }
-            truth = load_model(keys | {"bottom": "rigid"})
-        cases = synthetic.ordinary_cases(truth, 32, seed)
-        drops = synthetic.survey(truth, cases, seed, bias=0 if rock else 0.01)
-        table = backcalculate(model, drops, method="solver", engineering=False).table
-        adopted = np.isfinite(table.get("rock_depth_m", np.nan)).mean()
-        found.append(adopted > (0.5 if rock else 0))
-        errors.extend(abs(1e6 * table["subgrade_modulus_mpa"] / cases["subgrade.modulus"] - 1))
-    return {
-        "solver": solver,
-        "rock": rock,
-        "adopted_pct": 100 * np.mean(found),
-        "subgrade_error_pct": 100 * np.median(errors),
-    }
 
 
 def slab(name: str, count: int = 1000) -> pd.DataFrame:
@@ -114,9 +85,6 @@ def main() -> None:
     for solver in ("static", "dynamic"):
         for method in ("hybrid", "solver"):
             console.print(f"Within 1%, {solver}, {method}: {convergence(solver, method):.1f}%")
-    print_table(
-        pd.DataFrame([bedrock(s, rock) for s in ("static", "dynamic") for rock in (True, False)])
-    )
     checks = {
         "Full-scale slab": lambda: slab("slab"),
         "Laboratory slab": lambda: slab("laboratory"),
