@@ -114,7 +114,7 @@ class _Gaussian:
 
 
 def _by_sample(matrices: np.ndarray, columns: np.ndarray) -> np.ndarray:
-    """Each station's matrix times `columns` that run over samples, as (sample, station, ...)."""
+    """Each station's matrix times `columns`, one for each sample, as (sample, station, ...)."""
     return (matrices @ columns).transpose(2, 0, 1)
 
 
