@@ -18,7 +18,7 @@ from .errors import Scatter, UsualErrors, misfit_patterns, shared_effects
 from .levels import Basins
 from .priors import Coordinates, Prior
 
-_STEP = 1e-3  # of a coordinate's longest step, for finite differences
+_STEP = 1e-5  # of a coordinate's longest step, for finite differences
 _LEAST_SHARED = 0.15  # of the variance that a mean has at first
 
 

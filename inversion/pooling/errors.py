@@ -13,9 +13,9 @@ from ...datasets.model.quantities import FORCE
 
 # Shares of a reading. Each sensor is seated once at a station, and there the pavement also departs
 # from flat layers. What is left differs from level to level, and from drop to drop in the load.
-_SEATING, _LEVEL, _LOAD = 0.006, 0.002, 0.002
+_SEATING, _LEVEL, _LOAD = 0.006, 0.003, 0.002
 # How far a sensor's shared error may change when the load grows by a factor of e.
-_GAIN_TREND = 0.003
+_GAIN_TREND = 0.006
 
 
 class Scatter(NamedTuple):

@@ -14,6 +14,7 @@ from .priors import Prior
 _MADE_UP = 3.0
 _TAILS = 4.0  # degrees of freedom of the Student's t that each long tail follows
 _ALSO_LOCAL = 0.5  # of the variance of the misfit that a stretch shares
+_WORST_LOAD = 0.012  # no load cell repeats worse, so more than this is the pavement's doing
 _MOST_SCATTER = 1.5  # the variance between stations, over that of the whole prior
 _LOOSE_START = 9.0  # a factor on the variance between stations, until the readings have spoken
 
@@ -57,6 +58,7 @@ def revised(
     # A shared misfit that no calibration explains is the model's, and differs by station too.
     # Otherwise a fit would bend the pavement to suit small differences between stations.
     misfit[:, 0] = np.maximum(misfit[:, 0], _ALSO_LOCAL * equations.unexplained)
+    misfit[:, -1] = misfit[:, -1].clip(max=max(_WORST_LOAD**2, usual.misfit[-1]))
     return Scatter(
         local=np.where(physics.coordinates.solved_for, between, scatter.local),
         repeat=_variance(scatter.repeat, noise_squares, noise_count + repeats[:, 1], 1.0),

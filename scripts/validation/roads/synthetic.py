@@ -18,6 +18,8 @@ from ....inversion.road.stiffness import modulus_at
 
 RADIUS, WHEEL = 0.15, 40e3
 ARRAYS = (0, 0.2, 0.3, 0.45, 0.6, 0.9, 1.2, 1.5, 1.8), (0, 0.203, 0.305, 0.457, 0.61, 0.914, 1.524)
+# The least and the most delta, k and h of a master curve, from modified binders to plain ones.
+MIXES = (1.5, 0.14, 0.4), (3.0, 0.24, 0.64)
 # For each soil, the ranges of k1, k2 and k3.
 SOILS = {
     "clay": ((600, 1600), (0.0, 0.2), (-3.5, -1.5)),
@@ -96,7 +98,7 @@ def _pavements(
         else ((800, 2000), (0.35, 0.7), (-0.3, 0))
     )
     subgrade, glassy = law(SOILS[soil]), wandering(random.uniform(25e9, 38e9), 0.08)
-    time = wandering(10 ** random.uniform(-3.4, -1.6), 0.3)
+    time, mix = wandering(10 ** random.uniform(-3.4, -1.4), 0.3), random.uniform(*MIXES)
     weak = np.isin(np.arange(count), random.choice(count, count // 16, replace=False))
     gravel[0, weak], subgrade[0, weak] = 0.6 * gravel[0, weak], 0.55 * subgrade[0, weak]
     top, base = (wandering(each, 0.05) for each in nominal)
@@ -111,7 +113,7 @@ def _pavements(
                 top[at],
                 density[0],
                 0.0,
-                fem.MasterCurve(glassy[at], time[at], 2.0, 0.2, 0.6, 300.0),
+                fem.MasterCurve(glassy[at], time[at], *mix, 300.0),
             ),
             fem.Layer(
                 None,
