@@ -82,8 +82,8 @@ class DeflectionNoise(Table):
 class GeophoneNoise(DeflectionNoise):
     """`sensors.noise` of a deflectometer, with the errors of calibration that all drops share."""
 
-    gain: RelativeNoise = 0.007
-    load_cell: RelativeNoise = 0.007
+    gain: RelativeNoise = 0.005
+    load_cell: RelativeNoise = 0.005
 
 
 def named(parameter: Parameter, *path: object) -> Parameter:

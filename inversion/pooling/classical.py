@@ -20,6 +20,7 @@ from ..problem import Problem
 from ..thresholds import FitLimits, Ground
 from .common import DEEP_ROCK, Common, depth_to_rock, in_common
 from .hypotheses import leaves_bottom_open, on_rock
+from .physics import with_quicker_solver
 from .pooled import PooledFits, pool
 
 _SAMPLED_STATIONS, _SAMPLES = 24, 120
@@ -64,7 +65,7 @@ def fit_drops(
     cases, soil = problem.cases.with_values({}), np.full((len(problem), 2), np.nan)
     posed, found = np.flatnonzero(problem.posed), []
     members = pd.Series(posed).groupby(problem.stretches[posed]).indices
-    for fits in pool(sample, ground, most_samples=_SAMPLES):
+    for fits in pool(with_quicker_solver(sample, ground), ground, most_samples=_SAMPLES):
         stretch = problem.stretches[fits.rows[0]]
         rows = posed[members[stretch]]
         common = in_common(fits, geophones, rows)

@@ -12,7 +12,7 @@ from ...datasets.model.structure import BASE_STRESS, SUBGRADE_STRESS, Stratum
 from ...datasets.synthetic.generation import Progress
 from ...fem import Layer
 from ...surrogate.roads.features import Features
-from ...surrogate.roads.library import basins_for
+from ...surrogate.roads.library import basins_for, packaged_basins
 from ...surrogate.roads.solver import RoadSolver, layers_and_load
 from ..problem import Problem
 from ..thresholds import Ground, Thresholds
@@ -102,6 +102,17 @@ def with_network(problem: Problem, thresholds: Thresholds, progress: Progress | 
     offsets = [sensor.offset for sensor in model.sensors]
     road = basins_for(*cases, offsets, model.pavement.rigid_plate, thresholds.networks, progress)
     return replace(problem, model=replace(model, solver=RoadSolver(road)))
+
+
+def with_quicker_solver(problem: Problem, ground: Ground) -> Problem:
+    """A linear `problem` with the packaged network for its dynamic solver, if that covers it."""
+    model = problem.model
+    assert model.pavement is not None
+    if not model.solver.dynamic:
+        return problem
+    typical, offsets = road_cases(problem, ground)[0], [each.offset for each in model.sensors]
+    road = packaged_basins(typical, offsets, model.pavement.rigid_plate)
+    return replace(problem, model=replace(model, solver=RoadSolver(road))) if road else problem
 
 
 def road_cases(problem: Problem, ground: Ground) -> tuple[RoadCases, RoadCases]:

@@ -75,6 +75,15 @@ class RoadNetwork:
         return all(alike) and bool((self.beyond(features).mean(axis=0) < 0.5).all())
 
 
+def packaged_basins(
+    typical: tuple[Sequence[Layer], Features], offsets: Sequence[float], rigid_plate: bool
+) -> RoadNetwork | None:
+    """The packaged network, if it covers these `typical` layers and loads, and these `offsets`."""
+    found = _packaged("basins", len(typical[0]))
+    reaches = not rigid_plate and max(map(abs, offsets)) <= ordinary.OFFSETS[-1]
+    return found if found and reaches and found.covers(*typical) else None
+
+
 def basins_for(
     typical: tuple[Sequence[Layer], Features],
     possible: tuple[Sequence[Layer], Features],
@@ -88,15 +97,9 @@ def basins_for(
     A packaged one serves if it covers the `typical` layers and loads. Otherwise one is trained for
     `possible` ones, with this `effort`.
     """
-    layers, distances = typical[0], sorted({round(abs(each), 4) for each in offsets})
-    found = _packaged("basins", len(layers))
-    if (
-        found
-        and not rigid_plate
-        and distances[-1] <= ordinary.OFFSETS[-1]
-        and found.covers(*typical)
-    ):
+    if found := packaged_basins(typical, offsets, rigid_plate):
         return found
+    layers, distances = typical[0], sorted({round(abs(each), 4) for each in offsets})
 
     def train(cases: pd.DataFrame) -> ForwardNetwork:
         runs = basin_runs(cases, len(layers), distances, rigid_plate, progress)
