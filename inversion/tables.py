@@ -59,7 +59,8 @@ def stations_table(analysis: Analysis, us: bool = False) -> pd.DataFrame | None:
     survey, count = analysis.survey, len(analysis.survey)
     stations, rows = survey.stations, telling_drops(analysis)
     place = [c for c in identity_columns(analysis) if c.heading() not in ("drop", FORCE.column)]
-    place += [Column(name, survey.carried[name].array) for name in survey.line_headings]
+    if survey.visits.any():
+        place.append(Column("visit", survey.visits + 1))
     place.append(Column.of_parameter(FORCE, analysis.posterior.values(FORCE.name)))
     values = analysis.assessment.values if analysis.assessment else {}
     design = [kind.column(own) for kind, own in values.items() if kind.from_fit]
@@ -70,6 +71,11 @@ def stations_table(analysis: Analysis, us: bool = False) -> pd.DataFrame | None:
     ]
     columns = by_heading([*place, *_estimates(analysis), *_ground(analysis), *design, *fixes], us)
     table = pd.DataFrame({heading: values[rows] for heading, values in columns.items()})
+    # The user's own columns come too, where they tell of the station and not of one drop.
+    steady = survey.carried.astype(str).groupby(stations).nunique().max() == 1
+    taken = {heading.lower() for heading in (*table, "drop", "drops", "rms_pct", "flags")}
+    kept = [n for n in survey.carried if (steady[n] or n == "time") and str(n).lower() not in taken]
+    table = table.assign(**{str(name): survey.carried[name].array[rows] for name in kept})
     table.insert(len(by_heading(place)), "drops", np.bincount(stations))
     squares = pd.Series(analysis.quality.rms**2).groupby(stations).mean().to_numpy()
     flags = Notices(

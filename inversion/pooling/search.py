@@ -56,16 +56,17 @@ def find_modes(
     scatter = first_scatter(physics, prior, stations)
     at = prior.mean[:, None].repeat(stations, axis=1)
     last_step, stride = np.zeros_like(at), np.ones(real.shape)
-    evidence = np.zeros(len(at))
-    log_chance = np.log([each.chance for each in hypotheses])[hypothesis]
+    evidence, unexplained = np.zeros((2, len(at)))
+    log_chance = np.log([each.chance for each in hypotheses])
     live = np.arange(len(at))
     for iteration in range(ITERATIONS):
         own_prior, own_scatter = _taken(prior, live), _taken(scatter, live)
         equations = Equations(
             physics, _taken(basins, stretch[live]), own_prior, own_scatter, at[live]
         )
-        evidence[live] = log_chance[live] + equations.log_evidence
+        evidence[live] = equations.log_evidence
         evidence[live] += log_plausibility(own_scatter, physics, own_prior, repeats[live])
+        unexplained[live] = equations.unexplained / physics.usual.gain.mean()
 
         step = (equations.answer.coordinates - at[live]) / longest * real[live, :, None]
         # A station that turns back on itself is straddling a bend, and takes shorter strides.
@@ -83,15 +84,14 @@ def find_modes(
         moving = (size * stride[live]).max(axis=1)
         going = (moving > _SMALL_STEP) | (_change(own_scatter, fresh) > _SMALL_CHANGE)
         if iteration >= _FIRST_CULL:
-            behind = (
-                evidence.reshape(len(stretches), -1).max(axis=1)[stretch[live]] - evidence[live]
-            )
+            odds = _log_odds(evidence, unexplained, log_chance)
+            behind = (odds.max(axis=1, keepdims=True) - odds).ravel()[live]
             lost = behind > np.where(moving < _UNSETTLED_STEP, _BEATEN, _HOPELESS)
             evidence[live[lost]], going = -np.inf, going & ~lost
         if not (live := live[going]).size:
             break
 
-    weights = softmax(evidence.reshape(len(stretches), -1), axis=1).ravel()
+    weights = softmax(_log_odds(evidence, unexplained, log_chance), axis=1).ravel()
     converged = abs(last_step).max(axis=-1) * stride < _UNSETTLED_STEP
     modes: list[list[Mode]] = [[] for _ in stretches]
     for fit in np.argsort(-weights, kind="stable")[: np.count_nonzero(weights > _NEGLIGIBLE)]:
@@ -107,6 +107,17 @@ def find_modes(
             )
         )
     return modes
+
+
+def _log_odds(evidence: np.ndarray, unexplained: np.ndarray, log_chance: np.ndarray) -> np.ndarray:
+    """(stretch, hypothesis), from each fit's log `evidence` and each hypothesis's prior chance.
+
+    Where even the best leaves misfit `unexplained`, in units of the calibration's variance, none
+    of them is the truth. The readings' verdict between them is then discounted.
+    """
+    evidence, unexplained = (each.reshape(-1, len(log_chance)) for each in (evidence, unexplained))
+    left = np.take_along_axis(unexplained, evidence.argmax(axis=1, keepdims=True), axis=1)
+    return evidence / (1 + left) + log_chance
 
 
 def _change(old: Scatter, new: Scatter) -> np.ndarray:

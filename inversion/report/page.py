@@ -19,8 +19,9 @@ def write_report(analysis: Analysis, path: PathLike, us: bool = False) -> None:
     sections["Route"] = road.route(analysis, us)
     sections["Screening and flags"] = overview.flags(analysis, us)
     sections["Assumptions"] = [analysis.assumptions()]
+    kind = "stations fitted together" if analysis.is_pooled else f"{analysis.method} method"
     subtitle = (
         f"{analysis.survey.source} with {analysis.model.source}: "
-        f"{analysis.model.solver.name} solver, {analysis.method} method"
+        f"{analysis.model.solver.name} solver, {kind}"
     )
     write_page(path, "Back-calculation", subtitle, sections)

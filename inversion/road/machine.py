@@ -10,16 +10,19 @@ from ...datasets.model.notices import DEFAULT, Code, Notices, Severity
 from ...datasets.model.quantities import DURATION
 from ..checks.binding import ORIGIN
 from ..pooling.common import Common
-from ..thresholds import Diagnosis
+from ..thresholds import Diagnosis, Thresholds
 
 CHECK_OFFSET = Code("check the offset", Severity.CAUTION)
+ODD_PULSE = Code("odd pulse", Severity.CAUTION)
+_NEAR_END = 0.04
 _APART = 2.5  # a suspect's error is this many times that of all but one of the other sensors
 
 
 def review_machine(
-    model: Model, common: Sequence[Common], notices: Notices, limits: Diagnosis
+    model: Model, common: Sequence[Common], notices: Notices, thresholds: Thresholds
 ) -> None:
     """Add to `notices` what the stretches have in `common` about the machine."""
+    ground, limits = thresholds.ground, thresholds.diagnosis
     if pulses := [found.pulse for found in common if found.pulse is not None]:
         usual, low, high = (f"{1e3 * each:.0f}" for each in np.median(pulses, axis=0))
         stated = notices.of(DEFAULT, ORIGIN, subject=DURATION.name)
@@ -30,6 +33,13 @@ def review_machine(
             f"{DURATION.name} is not stated, and was fitted: about {usual} ms ({low} to {high}).",
             subject=DURATION.name,
         )
+        if any(np.isclose(np.median(pulses, axis=0)[0], ground.pulses, rtol=_NEAR_END)):
+            notices.add(
+                ODD_PULSE,
+                f"The fitted pulse, {usual} ms, is at an end of what is usual. If you know the "
+                f"machine's, give {DURATION.name}. If that is shorter, the ground may soften with "
+                "depth.",
+            )
     suspects: dict[int, list[tuple[float, np.ndarray]]] = {}
     for found in common:
         if found.gains is not None and (place := _suspect(found.gains, limits)) is not None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -16,7 +17,7 @@ from ..fitting.quality import Quality, misfits
 from ..pooling.pooled import pool
 from ..posterior import Posterior
 from ..problem import Problem
-from ..thresholds import Thresholds
+from ..thresholds import Diagnosis, Thresholds
 from .machine import CHECK_OFFSET
 
 DOES_NOT_FIT = Code("does not fit", Severity.CAUTION)
@@ -26,37 +27,49 @@ _STRAINED = 0.25  # a stretch is in trouble if this share of its rows fails, or 
 _THICKNESS_RANGE = 0.5, 2.2  # factors on the stated one
 
 
+class _Outcome(NamedTuple):
+    """The median `rms` misfit of some rows, and the share of them that is `on_bound`."""
+
+    rms: float
+    on_bound: float
+
+    def beats(self, other: "_Outcome", limits: Diagnosis) -> bool:
+        freed = other.on_bound > _STRAINED > self.on_bound and self.rms < other.rms
+        return freed or self.rms < limits.improvement * other.rms
+
+    def change_to(self, other: "_Outcome") -> str:
+        words = f"a sample's median misfit falls from {self.rms:.1%} to {other.rms:.1%}"
+        if other.on_bound < self.on_bound:
+            words += f", and the drops on a bound from {self.on_bound:.0%} to {other.on_bound:.0%}"
+        return words
+
+
 def suggest_remedies(
     posterior: Posterior, quality: Quality, notices: Notices, thresholds: Thresholds
 ) -> None:
     """Say in `notices` how many stretches of a pooled `posterior` do not fit, and what would."""
     problem = posterior.problem
-    on_bound = np.any([each.on_bound for each in posterior.marginals.values()], axis=0)
-    # A seating drop has no say in its station's fit, so its misfit tells nothing of the layers.
+    on_bound = _on_bound(posterior)
     trouble = (quality.failed & problem.counted) | on_bound
     poor = [each.rows for each in posterior.stretches if trouble[each.rows].mean() > _STRAINED]
     if not poor:
         return
     rows = np.concatenate(poor)
     sample = _sampled(problem, sorted(poor, key=len)[-_STRETCHES:], quality.rms)
-    before = float(np.median(quality.rms[sample.posed]))
-    tried = {words: _misfit(other, thresholds) for words, other in _alternatives(sample, notices)}
+    before = _Outcome(float(np.median(quality.rms[sample.posed])), on_bound[sample.posed].mean())
+    tried = {words: _outcome(other, thresholds) for words, other in _alternatives(sample, notices)}
+    tried = {change: outcome for change, outcome in tried.items() if outcome}
     words = (
-        f"{len(rows):,} drops lie in stretches that these layers do not fit well, and "
+        f"{len(rows):,} drops lie in stretches that these layers do not suit, and "
         f"{trouble[rows].sum():,} of them misfit or are on a bound. "
     )
-    tried = {change: misfit for change, misfit in tried.items() if np.isfinite(misfit)}
-    best = min(tried, key=tried.__getitem__, default=None)
-    if best and tried[best] < thresholds.diagnosis.improvement * before:
-        words += (
-            f"On a sample, the median misfit falls from {100 * before:.1f}% to "
-            f"{100 * tried[best]:.1f}% with {best}."
-        )
+    better = [change for change in tried if tried[change].beats(before, thresholds.diagnosis)]
+    if better:
+        better.sort(key=tried.__getitem__)
+        words += " ".join(f"With {each}, {before.change_to(tried[each])}." for each in better)
     else:
         words += f"Little is gained with {', or with '.join(tried)}. " if tried else ""
-        words += (
-            "Look for cracks, joints, a layer that the model lacks, or a range that is too narrow."
-        )
+        words += "Look for cracks, joints, a layer that the model lacks, or too narrow a range."
     notices.add(DOES_NOT_FIT, words, rows=rows)
 
 
@@ -69,12 +82,21 @@ def _sampled(problem: Problem, stretches: list[np.ndarray], rms: np.ndarray) -> 
     return problem.without(~np.isin(problem.fits, chosen))
 
 
-def _misfit(problem: Problem, thresholds: Thresholds) -> float:
-    """The median RMS misfit of the posed rows. Infinite if the solver does not reach that far."""
+def _outcome(problem: Problem, thresholds: Thresholds) -> _Outcome | None:
+    """That of the posed rows, unless the solver does not reach so far."""
     fits = pool(problem, thresholds.ground, most_samples=_SAMPLES)
-    unknown = [each.model.outside(each.cases).mask(len(each.rows)) for each in fits]
+    if (
+        np.hstack([each.model.outside(each.cases).mask(len(each.rows)) for each in fits]).mean()
+        > 0.5
+    ):
+        return None
     rms = [misfits(problem.model, problem.measured[each.rows], each.computed) for each in fits]
-    return np.inf if np.hstack(unknown).mean() > 0.5 else float(np.median(np.hstack(rms)))
+    on_bound = _on_bound(Posterior(problem, tuple(fits), thresholds.fit))[problem.posed]
+    return _Outcome(float(np.median(np.hstack(rms))), on_bound.mean())
+
+
+def _on_bound(posterior: Posterior) -> np.ndarray:
+    return np.any([each.on_bound for each in posterior.marginals.values()], axis=0)
 
 
 def _alternatives(problem: Problem, notices: Notices) -> Iterator[tuple[str, Problem]]:

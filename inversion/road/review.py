@@ -57,7 +57,7 @@ def review_road(
     pavement = posterior.problem.model.pavement
     assert pavement is not None
     bedrock = review_bedrock(posterior, common, notices)
-    review_machine(posterior.problem.model, common, notices, thresholds.diagnosis)
+    review_machine(posterior.problem.model, common, notices, thresholds)
     moduli = {
         each: dynamic_moduli(posterior, each) for each in pavement.strata if each.viscoelastic
     }
