@@ -12,13 +12,14 @@ from ...datasets.model.survey import Survey
 from ...datasets.synthetic.generation import Progress
 from ...surrogate.network.inverse import Network
 from ..fitting.methods import by_network, starting_shares
+from ..fitting.quality import misfits
 from ..posterior import Posterior
 from ..problem import Problem
 from ..thresholds import Thresholds
 from .classical import fit_drops, with_calibration
 from .common import Common, in_common
 from .physics import with_network
-from .pooled import pool
+from .pooled import PooledFits, pool
 from .stretches import cut_stretches, on_new_ground
 
 MAX_STATIONS = 300_000
@@ -26,6 +27,7 @@ MAX_STATIONS = 300_000
 # pass, between these numbers of stations.
 _SHARE_OF_PASS, _CLASSICAL_STATIONS = 1 / 8, (60, 1000)
 _LONGEST = 3  # times the least length of a stretch
+_WILD = 5.0  # times the misfit of a poor fit, and of the rest of the stretch
 
 
 def fit_stations(
@@ -46,8 +48,30 @@ def fit_stations(
     problem = with_network(replace(problem, stretches=stretches), thresholds, progress)
     report = progress and partial(progress, "Fitting")
     fits = pool(problem, thresholds.ground, report)
+    problem, fits = _with_wild_stations_apart(problem, fits, thresholds)
     posterior = Posterior(problem, tuple(fits), thresholds.fit, pooled=True)
     return posterior, [in_common(each, problem.model) for each in fits]
+
+
+def _with_wild_stations_apart(
+    problem: Problem, fits: list[PooledFits], thresholds: Thresholds
+) -> tuple[Problem, list[PooledFits]]:
+    """Fit again, in two parts, each stretch in which a few stations misfit grossly.
+
+    Such a station, in the wrong unit or on a drain cover, would bend all that its stretch shares.
+    """
+    assert problem.stretches is not None
+    wild = np.zeros(len(problem), bool)
+    for each in fits:
+        rms = pd.Series(misfits(problem.model, problem.measured[each.rows], each.computed))
+        own = rms.groupby(each.levels.station).transform("median")
+        wild[each.rows] = own > _WILD * max(thresholds.fit.poor_rms / 100, own.median())
+    if not wild.any():
+        return problem, fits
+    again = np.isin(problem.stretches, problem.stretches[wild])
+    stretches = np.unique(2 * problem.stretches + wild, return_inverse=True)[1]
+    problem, kept = replace(problem, stretches=stretches), [f for f in fits if not again[f.rows[0]]]
+    return problem, kept + pool(problem.without(~again), thresholds.ground)
 
 
 def fit_separately(
