@@ -56,3 +56,20 @@ def pavinv(tmp_path, monkeypatch, capsys):
         return stop.value.code, "".join(capsys.readouterr())
 
     return run
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _no_long_training():
+    """A structure that the packaged networks do not cover would train its own for minutes."""
+    from pavinv.surrogate.roads import library
+
+    own = library._own
+
+    def only_briefly(possible, runs, *rest):
+        if runs >= library.Effort().strains:
+            pytest.fail("This model needs its own network. Make it linear, or give it less effort.")
+        return own(possible, runs, *rest)
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(library, "_own", only_briefly)
+        yield

@@ -1,3 +1,4 @@
+import re
 import tomllib
 
 import numpy as np
@@ -20,6 +21,8 @@ MODULI = {"asphalt.modulus": 3e9, "base.modulus": 250e6, "subgrade.modulus": 80e
 COLUMNS = ["asphalt_modulus_mpa", "base_modulus_mpa", "subgrade_modulus_mpa"]
 TRUTH = [3000, 250, 80]
 ROAD = synthetic.road("static")
+LINEAR, POOLED = synthetic.road("dynamic"), load_model(synthetic.road_keys("dynamic"))
+CALIBRATED = {"gain": 0, "load_cell": 0}  # as synthetic surveys are
 
 
 def fit(table, model=ROAD, **options):
@@ -40,20 +43,26 @@ def test_random_pavements_come_back_within_one_percent(solver, method):
     ("solver", "method"), [("static", "solver"), ("dynamic", "hybrid"), ("dynamic", "network")]
 )
 def test_intervals_on_the_reference_surveys_are_honest_and_tight(reference, solver, method):
-    model = load_model(tomllib.loads((reference / "road.toml").read_text()) | {"solver": solver})
+    keys = tomllib.loads((reference / "road.toml").read_text())
+    keys["sensors"]["noise"] |= CALIBRATED
+    model = load_model(keys | {"solver": solver})
     table = fit(read_measurements(reference / f"survey_{solver}.csv"), model, method=method).table
     scores = validation.score(table, dict(pd.read_csv(reference / "survey_truth.csv")[COLUMNS]))
     assert scores["coverage_pct"].between(85, 95).all()
     assert (scores["half_width_over_error"] <= 3.5).all()
-    assert "rock_depth_m" not in table
+    assert method == "network" or table["rock_depth_m"].isna().all()
 
 
 def test_a_thin_layer_is_flagged_and_its_interval_still_holds():
-    model = ROAD.changed("asphalt.thickness", value=0.03)
+    keys = synthetic.road_keys("static")
+    keys["sensors"]["noise"] = CALIBRATED
+    model = load_model(keys).changed("asphalt.thickness", value=0.03)
     cases = synthetic.random_cases(model, 1000)
     cases = cases.with_values(MODULI)
-    table = fit(synthetic.survey(model, cases), model).table
-    assert table["flags"].str.contains("not identifiable: asphalt").mean() > 0.9
+    result = fit(synthetic.survey(model, cases), model)
+    table = result.table
+    (caution,) = (each for each in result.cautions if "not identifiable: asphalt" in each)
+    assert int(re.search(r"holds for ([\d,]+) rows", caution)[1].replace(",", "")) > 900
     assert (
         validation.score(table, validation.unknown_values(model, cases))["coverage_pct"]
         .between(85, 96)
@@ -83,19 +92,28 @@ def test_a_search_that_runs_out_of_steps_says_so(monkeypatch):
     assert "not converged" in fit(basins()).table["flags"][0]
 
 
-@pytest.mark.parametrize("method", ["solver", "hybrid"])
-def test_bad_rows_keep_their_place_and_reason_and_the_rest_are_solved(tmp_path, method):
-    drops = basins(7).assign(asphalt_thickness_mm=200.0, note=list("abcdefg")).astype(object)
+def with_bad_rows(path, truth, model, method):
+    drops = basins(7, truth).assign(asphalt_thickness_mm=200.0, note=list("abcdefg")).astype(object)
     drops.loc[1, "load_kn"], drops.loc[2, "asphalt_thickness_mm"] = None, -200
     drops.loc[3, "d900_um"], drops.loc[4, "d300_um"] = "oops", 0
     drops.loc[5, drops.filter(like="_um").columns[2:]] = None
-    drops.to_csv(tmp_path / "drops.csv", index=False)
-    table = fit(read_measurements(tmp_path / "drops.csv"), method=method).table
+    drops.to_csv(path, index=False)
+    table = fit(read_measurements(path), model, method=method).table
     assert table["note"].tolist() == list("abcdefg")
-    assert_allclose(table.loc[[0, 3, 4, 6], COLUMNS], [TRUTH] * 4, rtol=1e-3)
     assert table.loc[[1, 2, 5], COLUMNS].isna().all(axis=None)
     reasons = {1: "load_kn", 2: "-200 mm", 3: "oops", 4: "dead sensor: d300_um", 5: "too few"}
     assert all(reason in table["flags"][row] for row, reason in reasons.items())
+    return table.loc[[0, 3, 4, 6], COLUMNS]
+
+
+@pytest.mark.parametrize("method", ["solver", "hybrid"])
+def test_bad_rows_keep_their_place_and_reason_and_the_rest_are_solved(tmp_path, method):
+    assert_allclose(with_bad_rows(tmp_path / "a.csv", ROAD, ROAD, method), [TRUTH] * 4, rtol=1e-3)
+
+
+def test_bad_rows_do_no_harm_to_a_pooled_fit(tmp_path):
+    found = with_bad_rows(tmp_path / "a.csv", LINEAR, POOLED, "hybrid")
+    assert_allclose(found, fit(basins(4, LINEAR), POOLED).table[COLUMNS], rtol=0.03)
 
 
 def test_thickness_may_vary_by_station_or_be_unknown():
@@ -108,9 +126,8 @@ def test_thickness_may_vary_by_station_or_be_unknown():
 
 
 def test_the_files_pulse_duration_is_used():
-    model = synthetic.road("dynamic")
-    drops = basins(2, model, **{"load.duration": [0.022, 0.036]})
-    assert_allclose(fit(drops, model).table[COLUMNS], [TRUTH] * 2, rtol=1e-3)
+    drops = basins(2, LINEAR, **{"load.duration": [0.022, 0.036]})
+    assert_allclose(fit(drops, LINEAR).table[COLUMNS], [TRUTH] * 2, rtol=1e-3)
 
 
 def test_a_network_for_one_thickness_is_not_trusted_for_another():
@@ -164,7 +181,8 @@ def test_a_thickness_column_for_no_layer_is_not_silently_dropped():
 def bound_base(solver):
     layers = [("asphalt", "200 mm"), ("cemented", "300 mm")]
     layers = [{"material": material, "thickness": h} for material, h in layers]
-    return load_model({"solver": solver, "layers": [*layers, {"material": "subgrade"}]})
+    layers.append({"material": "subgrade"})
+    return load_model({"solver": solver, "linear": True, "layers": layers})
 
 
 @pytest.mark.parametrize(("solver", "limit"), [("static", 1.3), ("dynamic", 3.0)])
@@ -172,7 +190,8 @@ def test_every_drop_of_a_real_survey_is_solved(field, solver, limit):
     table = fit(read_measurements(field / "fwd" / "dutch-rw058.f25"), bound_base(solver)).table
     assert table["rms_pct"].count() == 252
     assert table["rms_pct"].median() <= limit
-    assert table.get("rock_depth_m", pd.Series([None])).isna().all()
+    # Only the last section's basins die away as over rock.
+    assert table["rock_depth_m"][table["section"] < table["section"].max()].isna().all()
 
 
 @pytest.mark.parametrize("method", ["solver", "hybrid"])
@@ -188,13 +207,25 @@ def test_a_layer_of_zero_thickness_is_left_out(method):
     assert table["flags"].str.contains("no such layer: base").tolist() == [False, True]
 
 
+def test_a_pooled_fit_leaves_out_a_layer_of_zero_thickness():
+    moduli = {"asphalt.modulus": 3e9, "subgrade.modulus": 8e7}
+    without = simulate(synthetic.road("dynamic", 2), moduli).drop(columns=COLUMNS[::2])
+    drops = pd.concat([basins(1, LINEAR), without]).assign(base_thickness_mm=[300, 0])
+    table = fit(drops, POOLED, engineering=True).table
+    of_base = table.filter(regex="^base_(modulus|k)")
+    assert of_base.notna().mean(axis=1).tolist() == [1, 0]
+    assert table["flags"].tolist() == ["", "no such layer: base"]
+    assert table["subgrade_modulus_low_mpa"][1] < 80 < table["subgrade_modulus_high_mpa"][1]
+    assert table["remaining_life_msa"][1] < table["remaining_life_msa"][0]
+
+
 def test_real_basins_are_fitted_better_than_by_their_published_moduli(field):
     layers = [
         {"material": "asphalt", "thickness": "170 mm", "poisson": 0.5},
         {"name": "base", "material": "granular", "thickness": "575 mm", "poisson": 0.4},
         {"material": "subgrade"},
     ]
-    model = load_model(synthetic.road_keys("static") | {"layers": layers})
+    model = load_model(synthetic.road_keys("static") | {"layers": layers, "bottom": "halfspace"})
     table = fit(read_measurements(field / "fwd" / "irc115.csv"), model).table
     published = dict(
         zip(MODULI, 1e6 * table[["E1_MPa", "E2_MPa", "E3_MPa"]].to_numpy().T, strict=True)

@@ -11,7 +11,7 @@ from pavinv.datasets import load_model, read_measurements, simulate
 from pavinv.datasets.model.notices import Notices
 from pavinv.datasets.output.pages import write_page
 from pavinv.datasets.us_units import in_us_units
-from pavinv.inversion import Result, RockTest
+from pavinv.inversion import Result, Thresholds
 from pavinv.inversion.checks.binding import pose
 from pavinv.inversion.checks.screening import DEAD_SENSOR
 from pavinv.inversion.design.aashto import pavement_modulus
@@ -20,10 +20,11 @@ from pavinv.inversion.design.life import fatigue_life, rutting_life
 from pavinv.inversion.design.summary import load_levels
 from pavinv.inversion.design.temperature import bells3
 from pavinv.inversion.fitting.quality import Quality
-from pavinv.inversion.posterior import Posterior, Stretch
+from pavinv.inversion.fitting.separate import SeparateFits, uncertain_values
+from pavinv.inversion.pooling.hypotheses import on_rock
+from pavinv.inversion.posterior import Posterior
 from pavinv.inversion.report import design as design_report
 from pavinv.inversion.road.review import Road
-from pavinv.inversion.road.rock_evidence import on_rock as on_rock_model
 
 INCH, PSI, POUND = 0.0254, 6894.757, 4.448222
 ROAD = [
@@ -58,32 +59,37 @@ def assessed(basin=BASIN, layers=ROAD, design=None, rows=1, radius=150, fit=None
     for row, column in steps["dead"].dropna().items():
         notices.add(DEAD_SENSOR, subject=column, rows=row)
 
-    posterior = Posterior(problem, (as_fitted(problem, fit).take(steps["used"].to_numpy()),))
-    if (on_rock := steps["rock_depth"].notna().to_numpy()).any():
-        rocky = on_rock_model(problem.model, model.pavement, RockTest())
+    used, is_rocky = steps["used"].to_numpy(), steps["rock_depth"].notna().to_numpy()
+    stretches = [as_fitted(problem, fit).take(used & ~is_rocky)]
+    if is_rocky.any():
+        rocky = on_rock(problem.model)
         soil = steps["rock_depth"] - sum(p.value for p in model.parameters if p.key == "thickness")
-        stretch = as_fitted(problem, fit)
-        cases = rocky.adopt(stretch.cases).with_values({"subgrade.thickness": soil.to_numpy()})
-        posterior = posterior.revised(replace(stretch, model=rocky, cases=cases).take(on_rock))
-    road = Road(model.pavement, steps["section"].to_numpy(), None, {})
+        over_rock = replace(problem, model=rocky, cases=rocky.adopt(problem.cases))
+        depths = {"subgrade.thickness": soil.to_numpy()}
+        stretches.append(as_fitted(over_rock, fit | depths).take(is_rocky))
+    posterior = Posterior(problem, tuple(stretches))
+    road = Road(model.pavement, steps["section"].to_numpy(), None, {}, {})
     quality = Quality(problem.measured, np.zeros(rows), steps["failed"].to_numpy())
-    assessment = assess(survey, posterior, road, quality, notices)
+    assessment = assess(survey, posterior, road, quality, notices, Thresholds())
     return Result(survey, "solver", posterior, quality, notices, road, assessment)
 
 
 def as_fitted(problem, fit):
     cases, count = problem.cases.with_values(fit), len(problem)
     shares, half = problem.model.to_shares(cases), np.log(2) / np.log(1e6)
-    return Stretch(
+    return SeparateFits(
         model=problem.model,
         rows=np.arange(count),
         cases=cases,
         computed=problem.measured,
+        fit=np.arange(count),
+        stretch=np.zeros(count, int),
         shares=shares,
         low=shares - half,
         high=shares + half,
         sd=0 * shares,
         covariance=np.zeros((count, len(fit), len(fit))),
+        shifts=np.zeros((count, len(uncertain_values(problem.model)), len(fit))),
         cost=np.zeros(count),
         chance=np.ones(count),
         converged=np.ones(count, bool),
@@ -242,7 +248,7 @@ def test_a_single_design_wheel_gives_the_reference_strains_and_their_life():
     assert_allclose(found["remaining_time_years"], (life - 3e6) / 2e6, rtol=1e-3)
 
 
-def test_dual_wheels_over_adopted_rock_give_the_largest_strains_across_the_track():
+def test_dual_wheels_over_rock_give_the_largest_strains_across_the_track():
     layers = [*ROAD[:2], ROAD[2] | {"thickness": "550 mm"}]
     wheels = [{"y": y, "force": "20 kN", "radius": "115 mm"} for y in ("0 mm", "345 mm")]
     points = [

@@ -5,8 +5,8 @@ from numpy.testing import assert_array_equal
 
 from pavinv.datasets import read_measurements
 from pavinv.inversion import Sectioning
+from pavinv.inversion.pooling import sections as sectioning
 from pavinv.inversion.pooling.sections import cumulative_differences
-from pavinv.inversion.road import sections as sectioning
 
 
 def uniform_sections(table, fitted=slice(None)):

@@ -16,6 +16,8 @@ from pavinv.surrogate import LevenbergMarquardt, train
 
 FAULTS = Path(__file__).parents[1] / "faults"
 KEYS = tomllib.loads((FAULTS / "models" / "gauges.toml").read_text()) | {"bottom": "halfspace"}
+# Synthetic surveys have no errors of calibration.
+KEYS["sensors"]["noise"] = KEYS["sensors"].get("noise", {}) | {"gain": 0, "load_cell": 0}
 GAUGED, PLAIN = load_model(KEYS), load_model(KEYS | {"points": []})
 GAUGES = ["g1_exx_ue", "g2_exx_ue", "pc_szz_kpa"]
 TRUTH = {"asphalt.modulus": 3e9, "base.modulus": 250e6, "subgrade.modulus": 80e6}

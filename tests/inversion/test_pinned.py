@@ -25,6 +25,7 @@ def road(solver, *layers, **keys):
     offsets = [f"{offset} mm" for offset in (-300, 0, 300, 600, 900, 1200, 1500, 1800)]
     return {
         "solver": solver,
+        "linear": True,
         "load": {"radius": "150 mm"},
         "sensors": {"offsets": offsets},
         "layers": [{"material": material, "thickness": h} for material, h in layers]

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from python_calamine import CalamineWorkbook
 
-from pavinv.datasets import read_measurements
+from pavinv.datasets import load_model, read_measurements
 from pavinv.inversion import backcalculate
 from pavinv.scripts.benchmarks import synthetic
 
@@ -13,11 +13,11 @@ NAMES = ["=1+1", "<b>bold</b>", "<script>document.title='run'</script>", "$x^$"]
 
 @pytest.fixture(scope="module")
 def result():
-    model = synthetic.road("static")
+    model = synthetic.road("dynamic")
     drops = synthetic.survey(model, synthetic.ordinary_cases(model, 12)).drop(columns="station_m")
     drops = drops.assign(station=NAMES * 3, latitude=52 + np.arange(12) / 1e4, longitude=4.3)
     drops.loc[:3, "d900_um"] = 0
-    return backcalculate(model, read_measurements(drops), method="solver")
+    return backcalculate(load_model(synthetic.road_keys("dynamic")), read_measurements(drops))
 
 
 def test_the_report_works_offline_in_a_browser_and_shows_users_text_as_text(result, tmp_path):
@@ -57,7 +57,7 @@ def test_the_report_works_offline_in_a_browser_and_shows_users_text_as_text(resu
 def test_the_workbook_keeps_text_as_text_and_can_be_in_us_units(result, tmp_path):
     result.write_table(tmp_path / "results.xlsx", us=True)
     book = CalamineWorkbook.from_path(tmp_path / "results.xlsx")
-    assert book.sheet_names == ["results", "sections", "assumptions"]
+    assert book.sheet_names == ["results", "stations", "sections", "assumptions"]
     header, first, *_ = book.get_sheet_by_name("results", load_merged_cells=False).to_python()
     row = dict(zip(header, first, strict=True))
     assert row["station"] == "=1+1"

@@ -1,11 +1,12 @@
 """One place is one place: in repeats, groups, sections and the models of stretches."""
 
+import tomllib
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given, settings
+from hypothesis import Phase, example, given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
@@ -17,6 +18,9 @@ FAULTS = Path(__file__).parents[1] / "faults"
 ROAD = synthetic.road("static")
 ON_ROCK = synthetic.road_keys("static") | {"bottom": "rigid"}
 ON_ROCK["layers"][-1]["thickness"] = "2.5 m"
+# The default analysis, which pools stations.
+POOLED = load_model(synthetic.road_keys("dynamic"))
+ANALYSES = {"drops": (ROAD, None), "groups": (ROAD, "station_m"), "pooled": (POOLED, None)}
 
 
 def fit(survey, model=ROAD, **options):
@@ -33,12 +37,16 @@ def drops(model, subgrade, stations, seed):
     return table.assign(station_m=np.repeat(stations, 3), drop=np.resize([1, 2, 3], len(table)))
 
 
+def two_grounds(solver):
+    """Deep soil, and then softer soil on rock 3 m down."""
+    deep = drops(synthetic.road(solver), 120e6, range(0, 150, 25), 0)
+    rocky = drops(load_model(ON_ROCK | {"solver": solver}), 50e6, range(150, 300, 25), 1)
+    return pd.concat([deep, rocky], ignore_index=True).assign(remark="none")
+
+
 @pytest.fixture(scope="module")
 def road():
-    """Deep soil, and then softer soil on rock 3 m down."""
-    deep = drops(ROAD, 120e6, range(0, 150, 25), 0)
-    rocky = drops(load_model(ON_ROCK), 50e6, range(150, 300, 25), 1)
-    return pd.concat([deep, rocky], ignore_index=True).assign(remark="none")
+    return two_grounds("static")
 
 
 def answers(table):
@@ -48,54 +56,70 @@ def answers(table):
     return table.filter(regex="modulus|life|rock|^(flags|section)$")
 
 
-@pytest.fixture(scope="module")
-def alone(road):
-    return {group: answers(fit(road, group=group).table) for group in (None, "station_m")}
+@pytest.fixture(scope="module", params=ANALYSES)
+def alone(request):
+    """An analysis, a road for it, and the answers that it gives to that road by itself."""
+    model, group = ANALYSES[request.param]
+    road = two_grounds(model.facts["solver"])
+    return model, group, road, answers(fit(road, model, group=group).table)
 
 
-@settings(max_examples=10)
+@settings(max_examples=3, phases=[Phase.explicit, Phase.generate])
 @given(
     seed=st.integers(0, 1000),
-    group=st.sampled_from([None, "station_m"]),
     unused=st.sampled_from(["remark", "Operator", "width_m", "Wetter", "factor_c", "备注"]),
     with_another=st.booleans(),
 )
+@example(seed=1, unused="factor_c", with_another=True)
 def test_order_company_and_unused_columns_change_no_answer(
-    road, alone, tmp_path_factory, seed, group, unused, with_another
+    alone, tmp_path_factory, seed, unused, with_another
 ):
+    model, group, road, expected = alone
     folder = tmp_path_factory.mktemp("roads")
     changed = road.sample(frac=1, random_state=seed).rename(columns={"remark": unused})
     changed.to_csv(folder / "ours.csv", index=False)
-    rocky = load_model(
-        ON_ROCK | {"layers": [*ON_ROCK["layers"][:2], ON_ROCK["layers"][2] | {"thickness": "4 m"}]}
-    )
+    layers = [*ON_ROCK["layers"][:2], ON_ROCK["layers"][2] | {"thickness": "4 m"}]
+    rocky = load_model(ON_ROCK | {"solver": model.facts["solver"], "layers": layers})
     drops(rocky, 30e6 + 1e5 * seed, range(0, 500, 25), seed).to_csv(
         folder / "other.csv", index=False
     )
     files = ["other.csv", "ours.csv"] if with_another else ["ours.csv"]
-    table = fit(read_measurements(*(folder / name for name in files)), group=group).table
-    ours = answers(table.tail(len(road)))[alone[group].columns]
-    pd.testing.assert_frame_equal(ours, alone[group], rtol=2e-3)
+    table = fit(read_measurements(*(folder / name for name in files)), model, group=group).table
+    ours = answers(table.tail(len(road)))[expected.columns]
+    pd.testing.assert_frame_equal(ours, expected, rtol=2e-3)
 
 
 def test_rows_on_rock_have_a_model_on_rock(road):
     result = fit(road, seating=1)
-    deep, rocky = (result.posterior.at(row) for row in (1, len(road) - 1))
-    assert (deep.model.facts["bottom"], rocky.model.facts["bottom"]) == ("halfspace", "rigid")
-    assert rocky.cases["subgrade.thickness"] == pytest.approx(2.5, rel=0.05)
+    (deep, _), (rocky, case) = (result.posterior.at(row) for row in (1, len(road) - 1))
+    assert (deep.facts["bottom"], rocky.facts["bottom"]) == ("halfspace", "rigid")
+    assert case["subgrade.thickness"] == pytest.approx(2.5, rel=0.05)
     basin = 1e-6 * road.filter(like="_um").tail(1)
-    assert_allclose(rocky.model.forward()(rocky.cases), basin, rtol=0.02)
+    assert_allclose(rocky.forward()(case), basin, rtol=0.02)
 
 
-def test_a_retest_is_a_fit_of_its_own():
-    model = load_model(FAULTS / "models" / "road.toml")
-    table = fit(FAULTS / "machines" / "retest.F25", model, group="station_m").table
-    moduli = table.loc[table["station_m"] == 100, "subgrade_modulus_mpa"]
+def test_rock_that_begins_along_a_short_road_is_not_put_under_all_of_it():
+    table = fit(two_grounds("dynamic"), synthetic.road("dynamic"), engineering=False).table
+    assert_allclose(table["rock_depth_m"], np.repeat([np.nan, 3.0], 18), rtol=0.1)
+
+
+def test_seating_drops_do_not_make_a_pooled_road_misfit():
+    result = fit(two_grounds("dynamic")[:18], POOLED, engineering=False)
+    assert result.quality.failed.tolist() == [True, False, False] * 6
+    assert not any("do not fit" in caution for caution in result.cautions)
+
+
+@pytest.mark.parametrize(("solver", "group"), [("static", "station_m"), ("dynamic", None)])
+def test_a_retest_is_a_fit_of_its_own(solver, group):
+    keys = tomllib.loads((FAULTS / "models" / "road.toml").read_text())
+    model = load_model(keys | {"solver": solver})
+    table = fit(FAULTS / "machines" / "retest.F25", model, group=group).table
+    moduli = table.loc[table["station_m"] == 100, "asphalt_modulus_mpa"]
     assert moduli.groupby(moduli, sort=False).size().tolist() == [2, 3]
 
 
 def test_drop_numbers_alone_tell_every_seating_drop(road):
-    table = fit(road.drop(columns="station_m"), seating=1).table
+    table = fit(road.drop(columns="station_m"), POOLED, seating=1).table
     assert table["flags"].str.contains("seating").tolist() == (table["drop"] == 1).tolist()
 
 
@@ -104,6 +128,20 @@ def test_one_row_in_mils_does_not_lift_its_section():
     spoilt = pd.read_csv(FAULTS / "tables" / "one_row_in_mils.csv")
     others = fit(spoilt.drop(3), model).table["remaining_life_msa"]
     assert_allclose(fit(spoilt, model).sections["remaining_life_mean_msa"], [others.mean()], 1e-3)
+
+
+def test_one_row_in_mils_changes_nothing_that_a_pooled_stretch_shares():
+    linear = synthetic.road("dynamic")
+    spoilt = synthetic.survey(linear, synthetic.ordinary_cases(linear, 8))
+    spoilt = spoilt.filter(regex="^station_m|^load_kn|_um$")
+    spoilt.loc[3, "d0_um":] /= 25.4
+    found, others = (fit(each, POOLED, engineering=False) for each in (spoilt, spoilt.drop(3)))
+    assert "poor fit" in found.table["flags"][3]
+    ours, expected = (
+        table.filter(regex="modulus|rock|flags").reset_index(drop=True)
+        for table in (found.table.drop(3), others.table)
+    )
+    pd.testing.assert_frame_equal(ours, expected, rtol=2e-3)
 
 
 def test_a_users_thresholds_decide_the_flags(road):

@@ -70,8 +70,8 @@ def test_two_loads_give_the_law_its_effective_moduli_and_its_design_strains(tmp_
     cooler = [LAYERS[0]._replace(modulus=3e9 * 10**0.21), LAYERS[1]]
     assert_allclose(table["subgrade_compression_corrected_ue"], strains(cooler)[1], rtol=2e-3)
     assert (table["flags"] == "").all()
-    (caution,) = result.cautions
-    assert "The test for rock was left out" in caution
+    assert table["rock_depth_m"].isna().all()
+    assert not result.cautions
     result.write_report(tmp_path / "report.html", us=True)
 
 
@@ -82,7 +82,8 @@ def test_single_drops_are_told_to_be_grouped_and_an_unsettled_one_says_so():
     result = backcalculate(model, survey, engineering=False)
     assert result.solved.tolist() == [True, True, False]
     assert "not solved: it failed" in result.table["flags"][2]
-    assert any("subgrade.k3 can hardly be told" in c and "`group`" in c for c in result.cautions)
+    assert any("exponents can hardly be told" in c and "`group`" in c for c in result.cautions)
+    assert any("cannot look for rock" in caution for caution in result.cautions)
 
 
 def test_an_unknown_bond_is_found_and_carried_into_the_design_strains():

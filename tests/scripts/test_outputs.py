@@ -20,7 +20,7 @@ from pavinv.scripts.commands.outputs import TABLE, output_file, output_folder
 from pavinv.surrogate import load_network
 
 STORED = Path(__file__).parents[1] / "stored"
-BACKCALC = "backcalc road.toml few.csv --method solver"
+BACKCALC = "backcalc road.toml few.csv"
 HISTORY = "condition.csv --section section --time year --target pqi"
 
 
@@ -47,10 +47,10 @@ def write_run(text, **names):
 
 @pytest.fixture
 def project(pavinv):
-    """A folder with a quick model, a short survey, a database and a network."""
+    """A folder with an edited model, a short survey, a database and a network."""
     pavinv("example road .")
     model = Path("road.toml")
-    model.write_text(model.read_text().replace('"dynamic"', '"static"'))
+    model.write_text(f"{model.read_text()}# The user's own remark\n")
     pd.read_csv("survey.csv", skiprows=1).head(4).to_csv("few.csv", index=False)
     shutil.copy(STORED / "database-v1.h5", "A.h5")
     shutil.copy(STORED / "database-v1.h5", "B.h5")
@@ -168,7 +168,7 @@ def test_a_folder_holds_one_runs_files_and_failed_runs_leave_them(pavinv, projec
     assert pavinv(f"{BACKCALC} --excel -o out")[0] == 0
     assert "results.xlsx" in shown("out")
     assert pavinv(f"{BACKCALC} -o out")[0] == 0
-    assert shown("out") == {"results.csv", "sections.csv", "report.html"}
+    assert shown("out") == {"results.csv", "stations.csv", "sections.csv", "report.html"}
 
     good = files("out")
     pd.read_csv("few.csv").assign(load_kn=[50, None, None, None]).assign(

@@ -84,8 +84,11 @@ def test_a_feature_that_was_joined_is_asked_for_again(survey):
 
 def test_results_and_their_sections_join_on_chainage(survey):
     result = results(survey)
-    by_drop, by_section = (read_history(AGENCY, COLUMNS, join=t) for t in result.tables().values())
+    by_drop, by_station, by_section = (
+        read_history(AGENCY, COLUMNS, join=table) for table in result.tables().values()
+    )
     assert_allclose(by_drop.values["subgrade_modulus_mpa"], [150, 60], rtol=1e-3)
+    assert_allclose(by_station.values["subgrade_modulus_mpa"], [150, 60], rtol=1e-3)
     assert_allclose(by_section.values["subgrade_modulus_mean_mpa"], [150, 60], rtol=1e-3)
 
 

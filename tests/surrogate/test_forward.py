@@ -113,7 +113,7 @@ def test_a_fit_flags_a_thickness_beyond_the_training_and_refuses_another_plate(s
     assert "outside the training range: asphalt.thickness" in flags[1]
     assert "is for load.radius = 150 mm" in flags[2]
     assert result.solved.tolist() == [True, True, False]
-    assert any("Rock was not tested" in caution for caution in result.cautions)
+    assert any("cannot look for rock" in caution for caution in result.cautions)
 
 
 def test_simulations_databases_and_studies_never_extrapolate_in_silence(stored, tmp_path):
