@@ -12,8 +12,12 @@ from .columns import Columns, optional_column
 from .frames import find_column, is_text, lines_of, match_column, numbers_in, words_in
 from .keys import read_years, section_names
 
-# A file with these columns was written by a back-calculation, whose `section` is its own number.
-_RESULTS, _SECTIONS = {"section", "rms_pct", "flags", "solver"}, {"section", "drops", "flagged"}
+# Columns that mark a back-calculation's results, stations or sections. Its `section` is its own.
+_OWN_TABLES = (
+    {"section", "rms_pct", "flags", "solver"},
+    {"section", "rms_pct", "flags", "drops"},
+    {"section", "drops", "flagged"},
+)
 _MODULI = ("_modulus_mpa", "_modulus_ksi", "_reaction_mn_m3", "_reaction_pci")
 _MEAN_MODULI = ("_modulus_mean_mpa", "_modulus_mean_ksi")
 
@@ -63,7 +67,7 @@ def _sections_of(
 ) -> np.ndarray:
     """The agency's section for each row of `extra`: by the user's names, or else by chainage."""
     own = extra
-    if set(extra) >= _RESULTS or set(extra) >= _SECTIONS:
+    if any(set(extra) >= marks for marks in _OWN_TABLES):
         theirs = {name: "section" for name in extra if name.casefold() == "input_section"}
         own = extra.drop(columns="section").rename(columns=theirs)
     lacking = [name for name in columns.section_key if match_column(own, name) is None]
