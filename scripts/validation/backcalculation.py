@@ -49,7 +49,8 @@ def convergence(solver: str, method: str, count: int = 500) -> float:
         values = {p.name: p.from_share(random.random(size)) for p in model.unknowns}
         values["surface.thickness"] = random.uniform(least, 0.35, size)
         values["base.thickness"] = random.uniform(0.1, 0.5, size)
-        table = backcalculate(model, simulate(model, values), method=method).table
+        basins = simulate(model, values)
+        table = backcalculate(model, basins, method=method, engineering=False).table
         errors = [abs(table[p.column] / table[f"input_{p.column}"] - 1) for p in model.unknowns]
         within.extend(np.max(errors, axis=0) < 0.01)
     return 100 * float(np.mean(within))

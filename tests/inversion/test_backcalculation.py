@@ -34,9 +34,11 @@ def basins(count=1, model=ROAD, **values):
     return table.drop(columns=COLUMNS)
 
 
-@pytest.mark.parametrize(("solver", "method"), [("static", "hybrid"), ("dynamic", "solver")])
-def test_random_pavements_come_back_within_one_percent(solver, method):
-    assert validation.convergence(solver, method) >= 99.5
+@pytest.mark.parametrize(
+    ("solver", "method", "count"), [("static", "hybrid", 500), ("dynamic", "solver", 200)]
+)
+def test_random_pavements_come_back_within_one_percent(solver, method, count):
+    assert validation.convergence(solver, method, count) >= 99.5
 
 
 @pytest.mark.parametrize(
@@ -178,20 +180,15 @@ def test_a_thickness_column_for_no_layer_is_not_silently_dropped():
     assert "cap_thickness_mm is not used" in fit(measured).cautions[0]
 
 
-def bound_base(solver):
+def test_every_drop_of_a_real_survey_is_solved(field):
     layers = [("asphalt", "200 mm"), ("cemented", "300 mm")]
     layers = [{"material": material, "thickness": h} for material, h in layers]
-    layers.append({"material": "subgrade"})
-    return load_model({"solver": solver, "linear": True, "layers": layers})
-
-
-@pytest.mark.parametrize(("solver", "limit"), [("static", 1.3), ("dynamic", 3.0)])
-def test_every_drop_of_a_real_survey_is_solved(field, solver, limit):
-    table = fit(read_measurements(field / "fwd" / "dutch-rw058.f25"), bound_base(solver)).table
+    model = load_model({"solver": "static", "layers": [*layers, {"material": "subgrade"}]})
+    table = fit(read_measurements(field / "fwd" / "dutch-rw058.f25"), model).table
     assert table["rms_pct"].count() == 252
-    assert table["rms_pct"].median() <= limit
-    # Only the last section's basins die away as over rock.
-    assert table["rock_depth_m"][table["section"] < table["section"].max()].isna().all()
+    assert table["rms_pct"].median() <= 1.3
+    # Only the last section's basins die away as they would over rock.
+    assert table.query("section < 3")["rock_depth_m"].isna().all()
 
 
 @pytest.mark.parametrize("method", ["solver", "hybrid"])

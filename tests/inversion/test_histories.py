@@ -92,7 +92,7 @@ def test_the_failed_channels_of_a_real_file_are_left_out(field):
 
 def test_a_network_from_a_database_of_histories_starts_their_fits(clean, tmp_path):
     model, cases, traces = clean
-    database = generate(model, 300, tmp_path / "traces.h5", history=True)
+    database = generate(model, 150, tmp_path / "traces.h5", history=True)
     network = train(database, LevenbergMarquardt(iterations=5), (6,))
     table = backcalculate(model, traces, network=network, history=True, engineering=False).table
     truth = cases["subgrade.modulus"] / 1e6

@@ -128,6 +128,11 @@ def test_a_synthetic_survey_gives_its_pinned_tables(run):
         assert_pinned(table, f"{run.__name__}_{name}")
 
 
-def test_a_real_survey_gives_its_pinned_tables(field):
-    for name, table in tables(dutch(field)).items():
+def test_a_real_survey_is_solved_and_gives_its_pinned_tables(field):
+    result = dutch(field)
+    assert result.table["rms_pct"].count() == 252
+    assert result.table["rms_pct"].median() <= 3.0
+    # Only the last section's basins die away as they would over rock.
+    assert result.table.query("section < 3")["rock_depth_m"].isna().all()
+    for name, table in tables(result).items():
         assert_pinned(publishable(table), f"dutch_{name}")

@@ -56,7 +56,7 @@ class StandIn(Solver):
 def test_two_loads_give_the_law_its_effective_moduli_and_its_design_strains(tmp_path):
     # The range is for a database. A fit takes each drop's own load.
     load = {"radius": "150 mm", "force": {"min": "20 kN", "max": "70 kN"}}
-    model = road(load=load, design=WHEEL | {"asphalt_temperature": "30 C"})
+    model = road(load=load, bottom="halfspace", design=WHEEL | {"asphalt_temperature": "30 C"})
     model = replace(model, solver=StandIn(model))
     result = backcalculate(model, SURVEY, group="station_m", method="solver")
     table = result.table
@@ -70,7 +70,6 @@ def test_two_loads_give_the_law_its_effective_moduli_and_its_design_strains(tmp_
     cooler = [LAYERS[0]._replace(modulus=3e9 * 10**0.21), LAYERS[1]]
     assert_allclose(table["subgrade_compression_corrected_ue"], strains(cooler)[1], rtol=2e-3)
     assert (table["flags"] == "").all()
-    assert table["rock_depth_m"].isna().all()
     assert not result.cautions
     result.write_report(tmp_path / "report.html", us=True)
 

@@ -91,7 +91,7 @@ def test_a_network_refuses_other_sensors_and_other_solvers(network):
 def test_one_network_serves_many_thicknesses_when_it_is_told_them(folder):
     keys = road_keys("static")
     keys["layers"][0]["thickness"] = {"min": "100 mm", "max": "350 mm"}
-    learn, test = pair(load_model(keys), folder, "thick")
+    learn, test = pair(load_model(keys), folder, "thick", 2048)
     told = train(learn, QUICK, inputs=["asphalt.thickness"])
     untold = train(learn, QUICK, targets=["asphalt.modulus"])
     errors = [evaluate(network, test).metrics["mape"][0] for network in (told, untold)]
