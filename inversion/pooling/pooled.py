@@ -98,7 +98,7 @@ def pool(
     by_machine: dict[tuple[bool, tuple[bool, ...]], list[np.ndarray]] = {}
     for _, rows in pd.Series(posed).groupby(problem.stretches[posed]):
         working = np.isfinite(problem.measured[rows]).any(axis=0)
-        machine = problem.guesses_pulse(rows.to_numpy()), tuple(working.tolist())
+        machine = problem.guesses_pulse(rows.to_numpy()), tuple(map(bool, np.ravel(working)))
         by_machine.setdefault(machine, []).append(rows.to_numpy())
     with one_thread():
         for (guessed, working), stretches in by_machine.items():
