@@ -131,8 +131,10 @@ class Ground:
     usual_soil, spread
         If it does, the soil over it is as likely to be near the one thickness (m) as the other,
         with this standard deviation in the logarithm.
-    linear_chance
-        That gravel and soil are linear, unless the model says which they are.
+    far_soil
+        A third such thickness (m), through which only a standing load feels the rock.
+    linear_chance, elastic_chance
+        That gravel and soil are linear, and that the asphalt is elastic besides.
     usual_pulse, pulses
         For a pulse that nothing states: its duration (s) with a coefficient of variation, and its
         range. Most such files are Dynatest's, whose pulses last 25 to 30 ms.
@@ -142,8 +144,10 @@ class Ground:
 
     rock_chance: float = 0.4
     usual_soil: tuple[float, float] = (1.7, 5.5)
+    far_soil: float = 15.0
     spread: float = 0.55
-    linear_chance: float = 0.2
+    linear_chance: float = 0.17
+    elastic_chance: float = 0.03
     usual_pulse: tuple[float, float] = (0.0275, 0.13)
     pulses: tuple[float, float] = (0.018, 0.046)
     least_stations: int = 30

@@ -69,7 +69,11 @@ def judge(posterior: Posterior, notices: Notices) -> Quality:
     notices.add(NOT_SOLVED, "the solver gave no number for it", rows=~posterior.solved)
     notices.add(POOR_FIT, rows=too_far | improbable)
     notices.add(NOT_CONVERGED, rows=unfinished)
-    for name, marginal in posterior.marginals.items():
+    # The range of a reference modulus is the one that the model file gives as the layer's modulus.
+    strata = model.pavement.strata if model.pavement else ()
+    as_stated = {each.parameter("reference_modulus"): each.parameter("modulus") for each in strata}
+    for own_name, marginal in posterior.marginals.items():
+        name = as_stated.get(own_name, own_name)
         notices.add(ON_BOUND, subject=name, rows=marginal.on_bound)
         # A pooled estimate has its neighbours' support, and its interval tells the rest.
         notices.add(NOT_IDENTIFIABLE, subject=name, rows=marginal.loose & (not posterior.pooled))

@@ -17,13 +17,14 @@ from .search import Mode
 _MOST_CORRECTION = 2.0  # standard deviations
 # A station's readings settle only a few of its coordinates, and only those can narrow a valley.
 _DIRECTIONS = 4
+_PER_DIMENSION = 2  # draws, from which they are made to have exactly their covariance
 _STEP = 0.05  # of a coordinate's longest step, for second derivatives
 
 
 class Draws(NamedTuple):
     """`coordinates` as (sample, station, coordinate), and the `errors` that the stretch shares.
 
-    Those are (sample, error): each sensor's gain, each one's trend with load, and the load cell's.
+    Those are (sample, error): each sensor's gain, each one's trends, and the load cell's.
     """
 
     coordinates: np.ndarray
@@ -123,5 +124,9 @@ def _normal(random: np.random.Generator, count: int, covariance: np.ndarray) -> 
     scale = np.sqrt(np.einsum("...ii->...i", covariance).clip(min=1e-30))
     correlation = covariance / scale[..., None] / scale[..., None, :]
     root = scale[..., None] * np.linalg.cholesky(correlation + 1e-7 * np.eye(scale.shape[-1]))
-    half = np.moveaxis(root @ random.standard_normal((*scale.shape, (count + 1) // 2)), -1, 0)
+    normal = random.standard_normal((*scale.shape, (count + 1) // 2))
+    if normal.shape[-1] > _PER_DIMENSION * normal.shape[-2]:
+        # With exactly the right covariance, an interval depends far less on the luck of the draw.
+        normal = np.linalg.solve(np.linalg.cholesky(normal @ normal.mT / normal.shape[-1]), normal)
+    half = np.moveaxis(root @ normal, -1, 0)
     return np.concatenate([half, -half])[:count]

@@ -74,7 +74,7 @@ class Equations:
         stretches, stations, levels, sensors = basins.target.shape
         self.at, self.present = at, basins.present.reshape(stretches, stations, -1)
         self.residuals, self.jacobian = physics.linearised(basins, at)
-        errors = shared_effects(basins.heaviness, sensors) * self.present[..., None]
+        errors = shared_effects(basins.departures, sensors) * self.present[..., None]
         self.design = np.concatenate([self.jacobian, errors], axis=-1)
 
         free_to_stray = np.where(physics.coordinates.stiffness, scatter.typical[..., None], 1)

@@ -14,8 +14,10 @@ from ...datasets.model.quantities import FORCE
 # Shares of a reading. Each sensor is seated once at a station, and there the pavement also departs
 # from flat layers. What is left differs from level to level, and from drop to drop in the load.
 _SEATING, _LEVEL, _LOAD = 0.006, 0.003, 0.002
-# How far a sensor's shared error may change when the load grows by a factor of e.
-_GAIN_TREND = 0.006
+# No model is exactly right, and its error changes smoothly with the load and the pavement. These
+# say how far that may move a reading for each of a basin's `departures`. Without them, a long
+# stretch would take slight faults in the physics for firm evidence.
+_TRENDS = 0.006, 0.012, 0.012
 
 
 class Scatter(NamedTuple):
@@ -65,7 +67,7 @@ class UsualErrors(NamedTuple):
     @property
     def shared(self) -> np.ndarray:
         """The variance of each error that `shared_effects` lists."""
-        return np.r_[self.gain, np.full(len(self.gain), _GAIN_TREND**2), self.load_cell]
+        return np.r_[self.gain, np.square(_TRENDS).repeat(len(self.gain)), self.load_cell]
 
 
 @cache
@@ -76,11 +78,12 @@ def misfit_patterns(levels: int, sensors: int) -> np.ndarray:
     return np.array([seating, np.eye(levels * sensors), load])
 
 
-def shared_effects(heaviness: np.ndarray, sensors: int) -> np.ndarray:
-    """(..., reading, error): the effect of each sensor's gain, of its trend, and of the load cell.
+def shared_effects(departures: np.ndarray, sensors: int) -> np.ndarray:
+    """(..., reading, error): the effects of each sensor's gain, its trends, and the load cell.
 
-    `heaviness` is (..., level, 1).
+    `departures` are (..., level, kind).
     """
-    each = np.broadcast_to(np.eye(sensors), (*heaviness.shape[:-1], sensors, sensors))
-    effects = np.concatenate([each, each * heaviness[..., None], np.ones_like(each[..., :1])], -1)
-    return effects.reshape(*heaviness.shape[:-2], -1, effects.shape[-1])
+    sizes = np.concatenate([np.ones_like(departures[..., :1]), departures], axis=-1)
+    by_sensor = np.einsum("...lk,ij->...likj", sizes, np.eye(sensors))
+    by_sensor = by_sensor.reshape(*departures.shape[:-2], -1, sizes.shape[-1] * sensors)
+    return np.concatenate([by_sensor, np.ones_like(by_sensor[..., :1])], axis=-1)

@@ -66,15 +66,14 @@ def hypotheses_for(
     over rock, if the bottom is open.
     """
     base = coordinates.prior
-    bottoms, laws = [({}, 1.0)], [({}, 1.0)]
+    bottoms = [({}, 1.0)]
     if soil:
         place, local = coordinates.place(soil), base.local[coordinates.place(soil)]
         bottoms = [({place: (math.log(BOTTOMLESS), _EXACT, _EXACT)}, 1 - ground.rock_chance)]
         # Peaks do not change steadily with the depth, so one search cannot cover all depths.
-        bottoms += [
-            ({place: (math.log(depth), ground.spread, local)}, share)
-            for depth, share in ((each, ground.rock_chance / 2) for each in ground.usual_soil)
-        ]
+        depths = ground.usual_soil + (() if model.solver.dynamic else (ground.far_soil,))
+        share = ground.rock_chance / len(depths)
+        bottoms += [({place: (math.log(each), ground.spread, local)}, share) for each in depths]
     strata = model.pavement.strata if model.pavement else ()
     soils = [each.parameter(key) for each in strata if each.typical_stress for key in ("k2", "k3")]
     asphalts = [each.parameter("phase_factor") for each in strata if each.constant_phase]
@@ -84,9 +83,9 @@ def hypotheses_for(
         return {at: (value, freedom * base.shared[at], freedom * base.local[at]) for at in places}
 
     linear, elastic = pinned(soils, 0.0, _NEARLY_LINEAR), pinned(asphalts, *_NEARLY_ELASTIC)
-    if simpler := [each for each in (linear, elastic and linear | elastic) if each]:
-        laws = [({}, 1 - ground.linear_chance)]
-        laws += [(each, ground.linear_chance / len(simpler)) for each in simpler]
+    chances = [1 - ground.linear_chance, ground.linear_chance, 0.0] if linear else [1.0, 0.0, 0.0]
+    chances[2] = ground.elastic_chance if elastic else 0.0
+    laws = list(zip(({}, linear, linear | elastic), chances, strict=True))
     found = []
     for (bottom, bottom_chance), (law, law_chance) in product(bottoms, laws):
         prior = np.array(base)

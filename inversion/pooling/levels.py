@@ -30,8 +30,9 @@ class Basins(NamedTuple):
         One where there is a reading, and zero elsewhere.
     noise
         The variance that the model's sensors give the mean.
-    heaviness
-        The logarithm of the load over the stretch's usual one.
+    departures
+        How unlike the stretch's usual ones these are, as logarithms: the load, the outer
+        deflections for that load, and the inner ones over those.
     """
 
     stated: np.ndarray
@@ -39,7 +40,7 @@ class Basins(NamedTuple):
     knee: np.ndarray
     present: np.ndarray
     noise: np.ndarray
-    heaviness: np.ndarray
+    departures: np.ndarray
 
     def padded(self, stations: int, levels: int) -> "Basins":
         """The same, with stations and levels added that have no readings."""
@@ -103,15 +104,28 @@ def average_repeats(problem: Problem, rows: np.ndarray, station: np.ndarray) -> 
     # The sensors' own noise, since a solver's error is the same in every drop.
     noise = Schema.noise(problem.model, mean).clip(min=1e-3 * knee)
     strays = used * (scaled - mean[station, level]) / noise[station, level]
+    flexibility = np.where(count > 0, np.hypot(mean, knee) / load, np.nan)
     basins = Basins(
         stated=stated,
         target=np.arcsinh(mean / knee),
         knee=knee,
         present=(count > 0).astype(float),
         noise=noise**2 / (mean**2 + knee**2) / count.clip(min=1),
-        heaviness=np.log(load / np.median(force)),
+        departures=np.dstack(
+            [np.log(load / np.median(force)), *_shape(problem.model, flexibility)]
+        ),
     )
     return Levels(rows, station, level, basins, _repeatability(strays, count, station, level))
+
+
+def _shape(model: Schema, flexibility: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The last two `departures`, from a (station, level, sensor) `flexibility` that has gaps."""
+    logs = pd.DataFrame(np.log(flexibility).reshape(-1, len(model.sensors)))
+    offsets, unusual = np.abs([each.offset for each in model.sensors]), logs - logs.median()
+    is_outer = offsets >= np.median(offsets)
+    outer, inner = (unusual.loc[:, half].mean(axis=1).fillna(0) for half in (is_outer, ~is_outer))
+    shape = flexibility.shape[:2]
+    return outer.to_numpy().reshape(shape), (inner - outer).to_numpy().reshape(shape)
 
 
 def _repeatability(

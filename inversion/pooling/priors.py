@@ -21,7 +21,7 @@ from ...datasets.model.quantities import FORCE
 
 # Shares of a prior's standard deviation: the shared and the local part of a material's property,
 # of a thickness, and of a machine's pulse.
-_MATERIAL, _THICKNESS, _MACHINE = (0.95, 0.3), (0.4, 0.92), (1.0, 0.05)
+_MATERIAL, _THICKNESS, _MACHINE = (0.95, 0.3), (0.6, 0.85), (1.0, 0.05)
 _USUAL_SCATTER = 0.2  # of a modulus between neighbouring stations, in its logarithm
 _LONGEST_STEP = 0.7  # in a logarithm
 # Where a prior is given, a bound rounds off the values near it over this share of the range, or at

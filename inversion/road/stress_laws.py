@@ -80,7 +80,7 @@ def _check_load_levels(survey: Survey, posterior: Posterior, notices: Notices) -
         mend = "Their intervals allow for that. Several load levels would narrow them."
     notices.add(
         ONE_LOAD,
-        f"{alone.sum():,} drops were fitted at one load level, from which the soils' "
-        f"exponents can hardly be told. Strains under another load rest on them. {mend}",
+        f"With one load level, as in {alone.sum():,} of {solved.sum():,} rows, the soils' "
+        f"exponents can hardly be told, and strains under another load rest on them. {mend}",
         rows=alone,
     )

@@ -25,7 +25,10 @@ def against_chain(road: SyntheticRoad, chains: int, draws: int) -> pd.DataFrame:
     `shift` is between their medians, in standard deviations, and `width` is the ratio of their 90%
     intervals. Soil is taken to be deep and stress-dependent, so that there is one mode.
     """
-    model, one_mode = load_model(road.model | {"bottom": "halfspace"}), Ground(linear_chance=0)
+    model, one_mode = (
+        load_model(road.model | {"bottom": "halfspace"}),
+        Ground(linear_chance=0, elastic_chance=0),
+    )
     result = backcalculate(model, road.survey, thresholds=Thresholds(ground=one_mode))
     fits: Any = result.posterior.stretches[0]
     assert result.assessment is not None
@@ -59,7 +62,7 @@ class _Density:
         stations, levels, sensors = self.basins.target.shape
         scatter, self.shape = mode.scatter, mode.at.shape
         misfit = np.tensordot(scatter.misfit, misfit_patterns(levels, sensors), 1)
-        errors = shared_effects(self.basins.heaviness, sensors).reshape(
+        errors = shared_effects(self.basins.departures, sensors).reshape(
             stations * levels * sensors, -1
         )
         noise = block_diag(*(misfit / weight for weight in scatter.sound))
