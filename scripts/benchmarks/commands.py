@@ -34,6 +34,8 @@ ONCE = {
     "read, 100,000 drops": "read 100000.csv -o tidy.csv",
     "backcalc, 10,000 static drops": "backcalc static.toml 10000.csv",
     "backcalc, 100,000 static drops": "backcalc static.toml 100000.csv",
+    "backcalc, 10,000 dynamic drops, 6 a station": "backcalc road/road.toml levels-10000.csv",
+    "backcalc, 100,000 dynamic drops, 6 a station": "backcalc road/road.toml levels-100000.csv",
     "generate, 8,192 dynamic basins": "generate road/road.toml -n 8192 -o small.h5",
     "generate, a million dynamic basins": "generate road/road.toml -n 1000000 -o large.h5",
     "generate, the 6,512 slab cases": "generate slab/slab.toml --design grid -o slab.h5",
@@ -70,6 +72,9 @@ def _prepare(folder: Path) -> None:
         write_table(
             synthetic.survey(road, synthetic.ordinary_cases(road, count)), folder / f"{count}.csv"
         )
+    road = synthetic.road("dynamic", offsets=(0, 200, 300, 450, 600, 900, 1200, 1500, 1800))
+    for count in (10_000, 100_000):
+        write_table(synthetic.load_levels(road, count), folder / f"levels-{count}.csv")
 
 
 def _time(job: str, arguments: str, folder: Path, cache: str) -> Timing:

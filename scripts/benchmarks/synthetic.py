@@ -8,7 +8,7 @@ import pandas as pd
 
 from ...datasets import Model, Survey, load_model, read_measurements, simulate
 from ...datasets.model.cases import Cases
-from ...datasets.model.quantities import DURATION, RADIUS
+from ...datasets.model.quantities import DURATION, FORCE, RADIUS
 from ...datasets.synthetic.noise import add_noise
 from ...datasets.synthetic.sampling import draw_cases
 from ...datasets.synthetic.simulation import tabulate
@@ -63,6 +63,13 @@ def survey(model: Model, cases: Cases, seed: int = 0, bias: float = 0.0) -> pd.D
     table = table.drop(columns=[RADIUS.column, DURATION.column], errors="ignore")
     table.insert(0, "station_m", 25.0 * np.arange(len(cases)))
     return table.round(1)
+
+
+def load_levels(model: Model, count: int) -> pd.DataFrame:
+    """A survey of `count` drops, with two at each of three loads at every station."""
+    station, loads = np.arange(count) // 6, np.resize(np.repeat([27e3, 40e3, 55e3], 2), count)
+    cases = ordinary_cases(model, station[-1] + 1).take(station)
+    return survey(model, cases.with_values({FORCE.name: loads})).assign(station_m=25.0 * station)
 
 
 def histories(

@@ -30,13 +30,13 @@ def fit(keys, table, **options):
 def test_a_prior_and_a_reading_are_weighted_by_their_precisions():
     model = function_model(
         lambda x: x,
-        {"x": {"value": 10, "sd": 1, "min": 0, "max": 30}},
+        {"x": {"value": 1000, "sd": 1, "min": 985, "max": 1015}},
         ["y"],
         relative_noise=0,
         absolute_noise=2,
     )
-    result = backcalculate(model, pd.DataFrame({"y": [12.0]}), method="solver")
-    mean, sd = (10 / 1 + 12 / 4) / (1 + 1 / 4), (1 + 1 / 4) ** -0.5
+    result = backcalculate(model, pd.DataFrame({"y": [1002.0]}), method="solver")
+    mean, sd = (1000 / 1 + 1002 / 4) / (1 + 1 / 4), (1 + 1 / 4) ** -0.5
     found = result.table.loc[0, ["x", "x_low", "x_high"]].to_numpy(float)
     assert_allclose(found, mean + 1.645 * sd * np.array([0, -1, 1]), atol=0.01)
     samples = result.sample(4000)["x"]

@@ -13,7 +13,7 @@ from pavinv.surrogate.roads.runs import CLOSENESS, WHEEL_RADIUS, basin_runs, str
 
 @pytest.fixture(scope="module")
 def roads():
-    """Three-layer roads that no training saw, under one plate and pulse so that they share a plan."""
+    """Three-layer roads that no training saw, under one plate and pulse, to share a plan."""
     roads = ordinary.ordinary_roads(110, seed=1000)
     thickness = roads.filter(regex="layer[23].padded")
     three = (

@@ -15,7 +15,7 @@ _SAMPLES = 40
 
 
 def left_out_misfit(keys: dict[str, Any], table: pd.DataFrame, level: int) -> float:
-    """The median RMS misfit (%) at one `level` of load, which the model of these `keys` is not shown.
+    """The median RMS misfit (%) at one `level` of load, which is kept from the model of `keys`.
 
     `table` is tidy. Levels count from the lightest, and each station's others are fitted together.
     """
