@@ -142,7 +142,9 @@ def reliability(
     # Measured from one sample, a reading that does not move has no scatter at all.
     mean = np.nanmean(readings, axis=1)
     sd = np.nanstd(readings - np.nanmin(readings, axis=1, keepdims=True), axis=1, ddof=1)
-    ends = np.nanpercentile(readings, list(_PERCENTILES.values()), axis=1)
+    # Skipping gaps takes several times as long, and most solvers leave none.
+    percentile = np.nanpercentile if np.isnan(readings).any() else np.percentile
+    ends = percentile(readings, list(_PERCENTILES.values()), axis=1)
     sources = [parameter.name for parameter in uncertain] + [TOGETHER]
     units = reading_units(model) * len(sources)
     columns = {

@@ -98,7 +98,8 @@ def _pavements(
         else ((800, 2000), (0.35, 0.7), (-0.3, 0))
     )
     subgrade, glassy = law(SOILS[soil]), wandering(random.uniform(25e9, 38e9), 0.08)
-    time, mix = wandering(10 ** random.uniform(-3.4, -1.4), 0.3), random.uniform(*MIXES)
+    time = wandering(10 ** random.uniform(-3.4, -1.4), 0.3)
+    delta, k, h = random.uniform(*MIXES).tolist()
     weak = np.isin(np.arange(count), random.choice(count, count // 16, replace=False))
     gravel[0, weak], subgrade[0, weak] = 0.6 * gravel[0, weak], 0.55 * subgrade[0, weak]
     top, base = (wandering(each, 0.05) for each in nominal)
@@ -113,7 +114,7 @@ def _pavements(
                 top[at],
                 density[0],
                 0.0,
-                fem.MasterCurve(glassy[at], time[at], *mix, 300.0),
+                fem.MasterCurve(glassy[at], time[at], delta, k, h, 300.0),
             ),
             fem.Layer(
                 None,
