@@ -48,6 +48,9 @@ def backcalculate(
 ) -> Result:
     """The model's unknowns for every row of the measurements, with 90% intervals and flags.
 
+    A dynamic model's ordinary materials get their real physics, and its stations are fitted
+    together, unless it is `linear`. docs/backcalculation.md compares the two analyses.
+
     Parameters
     ----------
     model
@@ -55,8 +58,8 @@ def backcalculate(
     measurements
         From `read_measurements`, or else a table or a file that it can read.
     method
-        "hybrid" refines a network's estimate with the solver. "solver" and "network" use one half.
-        A model without a solver has only "network", and an emulated one needs no network to start.
+        For separate fits, "hybrid" refines a network's estimate with the solver, and "solver" and
+        "network" use one half. A model without a solver has only "network".
     network
         One from `train`. By default one is trained for this model, and cached for the next run.
     history

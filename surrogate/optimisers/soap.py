@@ -73,21 +73,7 @@ class Soap:
         key: Array,
         progress: Progress = None,
     ) -> Fit:
-        """Train a network, and return it as it was at its least validation loss.
-
-        Parameters
-        ----------
-        model
-            A perceptron, with its starting weights.
-        training
-            The samples whose error is lowered.
-        validation
-            The samples that decide which step's model is kept.
-        key
-            A JAX random key. The same key gives the same fit.
-        progress
-            Called with the share done, from 0 to 1.
-        """
+        """As `Optimiser.fit`, for a perceptron."""
         reports = -(-self.steps // (_STEPS_PER_BASIS * _BASES_PER_REPORT))
         with jax.enable_x64(False), one_thread():
             rounds = self._rounds(model, training, validation, generator(key), reports)
