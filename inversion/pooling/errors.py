@@ -9,7 +9,6 @@ from typing import NamedTuple
 import numpy as np
 
 from ...datasets.model.model import Model
-from ...datasets.model.quantities import FORCE
 
 # Shares of a reading. Each sensor is seated once at a station, and there the pavement also departs
 # from flat layers. What is left differs from level to level, and from drop to drop in the load.
@@ -55,12 +54,15 @@ class UsualErrors(NamedTuple):
     load_cell: float
 
     @staticmethod
-    def of(model: Model) -> "UsualErrors":
-        """Those of `model`. Its solver's own error is as good as another in each sensor's gain."""
+    def of(model: Model, load_scatter: float) -> "UsualErrors":
+        """Those of `model`, whose loads are uncertain by the share `load_scatter`.
+
+        Its solver's own error is as good as another in each sensor's gain.
+        """
         unit_readings = np.ones(len(model.sensors))
         error = model.solver.error(model, unit_readings)
         solver = 0 * unit_readings if error is None else error
-        misfit = np.square([_SEATING, _LEVEL, max(_LOAD, model[FORCE.name].cov)])
+        misfit = np.square([_SEATING, _LEVEL, max(_LOAD, load_scatter)])
         calibration = np.square(model.calibration).clip(min=1e-10)
         return UsualErrors(misfit, calibration[0] + solver**2, calibration[1])
 

@@ -16,6 +16,8 @@ THINNEST_SOIL, BOTTOMLESS = 0.4, 1e4
 _EXACT = 1e-3  # of a prior's standard deviation: what is left of it for a value that is pinned
 _NEARLY_LINEAR = 0.03  # likewise, for the exponents of linear soil
 _NEARLY_ELASTIC = 0.0, 0.15  # a factor on the usual phase angle, and what is left of its deviation
+# A normal prior in three equal parts with the same variance: their centres, and their width.
+_THIRDS, _THIRD_WIDTH = (-1.0, 0.0, 1.0), math.sqrt(1 / 3)
 
 
 @dataclass(frozen=True)
@@ -83,6 +85,8 @@ def hypotheses_for(
         return {at: (value, freedom * base.shared[at], freedom * base.local[at]) for at in places}
 
     linear, elastic = pinned(soils, 0.0, _NEARLY_LINEAR), pinned(asphalts, *_NEARLY_ELASTIC)
+    if not soil and (linear or elastic):
+        bottoms = _stated_bottoms(model, coordinates)
     chances = [1 - ground.linear_chance, ground.linear_chance, 0.0] if linear else [1.0, 0.0, 0.0]
     chances[2] = ground.elastic_chance if elastic else 0.0
     laws = list(zip(({}, linear, linear | elastic), chances, strict=True))
@@ -93,3 +97,15 @@ def hypotheses_for(
             prior[:, place] = values
         found.append(Hypothesis(Prior(*prior), bottom_chance * law_chance))
     return [each for each in found if each.chance > 0]
+
+
+def _stated_bottoms(model: Model, coordinates: Coordinates) -> list[tuple[dict, float]]:
+    """The user's range of soil over rock, in parts: one search would stop at a false echo."""
+    assert model.pavement is not None
+    name = model.pavement.strata[-1].parameter("thickness")
+    if not (model.pavement.bottom == "rigid" and model[name].unknown):
+        return [({}, 1.0)]
+    place = coordinates.place(name)
+    mean, shared, local = (each[place] for each in coordinates.prior)
+    parts = [(mean + centre * shared, _THIRD_WIDTH * shared, local) for centre in _THIRDS]
+    return [({place: part}, 1 / len(parts)) for part in parts]

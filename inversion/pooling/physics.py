@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from ...datasets.model.model import Model
-from ...datasets.model.notices import DEFAULT, Notices
+from ...datasets.model.notices import DEFAULT, Code, Notices, Severity
 from ...datasets.model.parameters import Parameter
 from ...datasets.model.structure import BASE_STRESS, SUBGRADE_STRESS, Stratum
 from ...datasets.synthetic.generation import Progress
@@ -18,6 +18,8 @@ from ..problem import Problem
 from ..thresholds import Ground, Thresholds
 from .hypotheses import THINNEST_SOIL, leaves_bottom_open, on_any_rock, with_unknown_pulse
 from .priors import Coordinates
+
+UNUSED_DAMPING = Code("damping not used", Severity.CAUTION)
 
 
 def _prior(value: float, sd: float, low: float, high: float) -> Parameter:
@@ -55,6 +57,14 @@ def with_real_physics(problem: Problem, notices: Notices) -> Problem | None:
         stratum, own = _real_layer(stated, model)
         strata.insert(0, replace(stratum, tied_to=strata[0] if stated.tied_to else None))
         changes |= own
+        damping = stated.parameter("damping")
+        if stratum.constant_phase and own and not model.notices.of(DEFAULT, subject=damping):
+            notices.add(
+                UNUSED_DAMPING,
+                f"{damping} is not used, since the layer's phase angle is fitted in its place. To "
+                "use it, give the layer linear = true.",
+                subject=damping,
+            )
     if not (changes or pavement.stress_dependent):
         return None
     parameters = tuple(new for old in model.parameters for new in changes.get(old.name, [old]))

@@ -9,6 +9,7 @@ import pandas as pd
 
 from ...datasets.model.cases import Cases
 from ...datasets.model.parameters import Parameter
+from ...datasets.model.quantities import FORCE
 from ...fem.threads import one_thread
 from ..posterior import ENDS, Derived, Marginal, Stretch, is_loose
 from ..problem import Problem
@@ -128,7 +129,9 @@ def _pool_alike(
     model = replace(whole, sensors=tuple(whole.sensors[place] for place in sensors))
     cases, measured = model.adopt(problem.cases), problem.measured[:, sensors]
     problem = replace(problem, model=model, cases=cases, measured=measured)
-    usual = UsualErrors.of(model)
+    force, loads = model[FORCE.name], cases[FORCE.name][np.concatenate(stretches)]
+    load_scatter = float(np.median(force.scatter(loads) / loads)) if force.uncertain else 0.0
+    usual = UsualErrors.of(model, load_scatter)
     physics = Physics(model.forward(), model.names, Coordinates.of(model), usual)
     hypotheses = hypotheses_for(model, physics.coordinates, soil, ground)
     levels = [average_repeats(problem, rows, _stations(problem, rows)) for rows in stretches]
@@ -137,13 +140,14 @@ def _pool_alike(
             draws, errors = draw(physics, own.basins, modes, samples, np.random.default_rng(0))
             stated, best = cases.take(own.rows), modes[0]
             middle = physics.coordinates.cases_at(stated, np.median(draws, axis=0)[own.station])
+            computed = whole.forward()(physics.coordinates.cases_at(stated, best.at[own.station]))
+            if load_scatter:  # an error that the user allows for is no misfit
+                computed = computed * _load_factors(physics, own, best)[:, None]
             yield PooledFits(
                 model=whole,
                 rows=own.rows,
                 cases=stated.with_values({p.name: middle[p.name] for p in model.unknowns}),
-                computed=whole.forward()(
-                    physics.coordinates.cases_at(stated, best.at[own.station])
-                ),
+                computed=computed,
                 chance=np.ones(len(own.rows)),
                 converged=best.converged[own.station],
                 levels=own,
@@ -153,6 +157,13 @@ def _pool_alike(
                 errors=errors,
                 sensors=sensors,
             )
+
+
+def _load_factors(physics: Physics, levels: Levels, mode: Mode) -> np.ndarray:
+    """For each row, the load that `mode` finds at its level over the stated one."""
+    equations = mode.equations(physics, levels.basins)
+    pull = equations.answer.pull.reshape(*levels.shape, -1).sum(axis=-1)
+    return np.exp(equations.misfit_variance[0, :, -1:] * pull)[levels.station, levels.level]
 
 
 def _stations(problem: Problem, rows: np.ndarray) -> np.ndarray:

@@ -8,7 +8,7 @@ from ...datasets.errors import option
 from ...datasets.model.model import Model
 from ...datasets.model.notices import DEFAULT, Code, Notices, Severity
 from ...datasets.model.quantities import DURATION
-from ..checks.binding import ORIGIN
+from ..checks.binding import ASSUMED, ORIGIN
 from ..pooling.common import Common
 from ..thresholds import Diagnosis, Thresholds
 
@@ -28,9 +28,17 @@ def review_machine(
         stated = notices.of(DEFAULT, ORIGIN, subject=DURATION.name)
         if stated.of(DEFAULT):
             notices[:] = [each for each in notices if each not in stated]
+        fitted = np.concatenate([found.rows for found in common if found.pulse is not None])
+        blanks = notices.of(ASSUMED, subject=DURATION.name)
+        for blank in blanks:  # where the pulse was fitted, the model's value was not used
+            notices.remove(blank)
+            if blank.rows is not None:
+                notices.add(ASSUMED, subject=blank.subject, rows=np.setdiff1d(blank.rows, fitted))
+        where = f" for {len(fitted):,} drops" if blanks else ""
         notices.add(
             ORIGIN,
-            f"{DURATION.name} is not stated, and was fitted: about {usual} ms ({low} to {high}).",
+            f"{DURATION.name} is not stated{where}, and was fitted: about {usual} ms ({low} to "
+            f"{high}).",
             subject=DURATION.name,
         )
         if any(np.isclose(np.median(pulses, axis=0)[0], ground.pulses, rtol=_NEAR_END)):
