@@ -105,7 +105,7 @@ def backcalculate(
         delayed = not network or method == "hybrid" or DELAY.name in network.schema
         problem = with_traces(problem, survey, notices, thresholds.traces, times, delayed)
     if group is not None:
-        problem = group_rows(problem, survey, notices, group)
+        problem = group_rows(problem, survey, notices, group, pooled=bool(real))
     elif real:
         problem = replace(problem, fits=survey.stations)
     problem = set_aside(problem, notices)

@@ -16,10 +16,13 @@ MAX_GROUP = 200
 GROUPED = Code("grouped", Severity.NOTE)
 
 
-def group_rows(problem: Problem, survey: Survey, notices: Notices, column: str) -> Problem:
+def group_rows(
+    problem: Problem, survey: Survey, notices: Notices, column: str, pooled: bool
+) -> Problem:
     """The problem in which rows that agree in the survey's `column` are one fit.
 
     On a road, another line or another visit is another place. On a slab, a file is only a log.
+    Seating drops stay apart, but for a `pooled` fit, which gives them no say by itself.
     """
     if column not in survey.table:
         choices = map(str, survey.table.columns)
@@ -34,7 +37,7 @@ def group_rows(problem: Problem, survey: Survey, notices: Notices, column: str) 
         groups = number_alike(count, groups, np.where(at_one_point, survey.stations, -1))
         words += ", within one file, feature, lane, direction and visit"
     notices.add(GROUPED, f"{words}.")
-    alone = notices.of(SEATING).mask(count) | labels.isna().to_numpy()
+    alone = (notices.of(SEATING).mask(count) & (not pooled)) | labels.isna().to_numpy()
     fits = np.where(alone, count + np.arange(count), groups)
     if (largest := np.bincount(fits).max()) > MAX_GROUP:
         raise InputError(

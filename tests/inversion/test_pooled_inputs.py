@@ -18,14 +18,14 @@ def drops():
     return pd.read_csv(CLAY, nrows=24)
 
 
-def fit(table, asphalt=(), base=(), subgrade=(), load=(), **keys):
+def fit(table, asphalt=(), base=(), subgrade=(), load=(), options=(), **keys):
     keys["load"] = {"radius": "150 mm", **dict(load)}
     keys["layers"] = [
         {"material": "asphalt", "thickness": "80 mm", **dict(asphalt)},
         {"name": "base", "material": "granular", "thickness": "300 mm", **dict(base)},
         {"material": "subgrade", **dict(subgrade)},
     ]
-    return backcalculate(load_model(keys), table, engineering=False)
+    return backcalculate(load_model(keys), table, engineering=False, **dict(options))
 
 
 def test_a_stated_range_of_rock_finds_no_false_echo_in_deep_soil(drops):
@@ -65,3 +65,11 @@ def test_a_fitted_pulse_is_not_flagged_as_assumed(drops):
 def test_a_stated_value_that_the_answer_belies_is_explained(drops, stated, named):
     said = " ".join(fit(drops[:6], **stated).cautions)
     assert [n for n in ("base.ratio", "base.modulus", "asphalt.damping") if n in said] == named
+
+
+def test_seating_drops_have_no_say_when_stations_are_grouped(drops):
+    plain, grouped = (
+        fit(drops[:12], options={"seating": 1, "group": group}) for group in (None, "station_m")
+    )
+    pd.testing.assert_frame_equal(grouped.table, plain.table)
+    assert grouped.cautions == plain.cautions
