@@ -49,7 +49,7 @@ class Result(Analysis):
         "base.thickness". What rows share, such as the depth to rock, they share in each sample.
         An unsolved row is NaN. docs/api.md lists what a road adds to its model's parameters.
         """
-        if not 1 <= n <= MAX_SAMPLED // len(self.survey) or seed < 0:
+        if n % 1 or not 1 <= n <= MAX_SAMPLED // len(self.survey) or seed < 0:
             raise InputError(
                 f"Ask for 1 to {MAX_SAMPLED // len(self.survey):,} samples of these "
                 f"{len(self.survey):,} rows, with a seed of zero or more."
@@ -57,7 +57,7 @@ class Result(Analysis):
         followers = [road_samples] if self.road else []
         if self.assessment and COMPRESSION in self.assessment.values:
             followers.append(partial(life_samples, self.assessment.responses))
-        return self.posterior.sample(n, seed, followers)
+        return self.posterior.sample(int(n), seed, followers)
 
     def tables(self, us: bool = False) -> dict[str, pd.DataFrame]:
         """The "results" and, for a road, the "stations" and "sections", in US units if `us`."""

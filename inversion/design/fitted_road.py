@@ -16,6 +16,7 @@ from ...fem import Layer
 from ...fem.viscoelastic import DESIGN_FREQUENCY
 from ..checks.repeats import SEATING
 from ..checks.screening import DEAD_SENSOR
+from ..fitting.quality import OF_THE_ROAD
 from ..pooling.common import DEEP_ROCK
 from ..posterior import Marginal, Posterior
 from ..road.review import Road
@@ -126,7 +127,7 @@ def gather(
     deflections = np.empty((len(survey), len(geophones)))
     for place, sensor in enumerate(geophones):
         readings = np.asarray(find_readings(survey, sensor))
-        dead = notices.of(DEAD_SENSOR, subject=sensor.column).mask(len(survey))
+        dead = notices.of(DEAD_SENSOR, OF_THE_ROAD, subject=sensor.column).mask(len(survey))
         deflections[:, place] = np.where(~dead & (readings > 0), readings, np.nan)
     return FittedRoad(
         survey=survey,

@@ -10,7 +10,7 @@ from ...datasets.model.notices import NOT_SOLVED, Code, Notices, Severity
 from ...datasets.model.survey import Survey
 from ..checks.binding import ASSUMED
 from ..checks.repeats import NONLINEAR
-from ..checks.screening import RISES
+from ..checks.screening import DEAD_SENSOR, RISES
 from ..posterior import Posterior
 from ..thresholds import Diagnosis
 from .likelihood import likelihood_for, sizes
@@ -90,7 +90,7 @@ def flag_extrapolation(posterior: Posterior, notices: Notices) -> None:
 def say_once(notices: Notices, survey: Survey, limits: Diagnosis) -> None:
     """Where most of a pass has a flag that tells of the road, put one caution in its place."""
     count, sizes_of_pass = len(survey), np.bincount(survey.passes)
-    for notice in notices.of(NOT_IDENTIFIABLE, NONLINEAR, ASSUMED, RISES):
+    for notice in notices.of(NOT_IDENTIFIABLE, NONLINEAR, ASSUMED, RISES, DEAD_SENSOR):
         flagged = Notices([notice]).mask(count)
         share = np.bincount(survey.passes, flagged) / sizes_of_pass
         usual = ((share > limits.most_of_road) & (sizes_of_pass >= limits.least_rows))[

@@ -9,25 +9,21 @@ from dataclasses import replace
 
 import numpy as np
 import pandas as pd
-from scipy.special import ndtr, ndtri
 
 from ...datasets.model.model import Model
 from ...datasets.model.quantities import DURATION, FORCE
 from ..fitting.separate import SeparateFits
 from ..fitting.solving import solve
-from ..posterior import ENDS
 from ..problem import Problem
-from ..thresholds import FitLimits, Ground
-from .common import DEEP_ROCK, Common, depth_to_rock, in_common
+from ..thresholds import Ground
+from .common import Common, in_common
 from .hypotheses import leaves_bottom_open, on_rock
+from .own_rock import MOST_SOIL, fit_echoes, over_rock, own_depths
 from .physics import with_quicker_solver
 from .pooled import PooledFits, pool
 
 _SAMPLED_STATIONS, _SAMPLES = 24, 120
 _NEAR_LOAD = 0.04  # in the logarithm
-_MOST_SOIL = 100.0  # m
-# Depths of soil (m) from which a search of traces starts, since an echo has many false matches.
-_ECHO_STARTS = 0.8, 1.5, 2.5, 4.0, 6.5, 11.0, 60.0
 _FLOOR = 0.02  # of a basin's largest reading: an error in a smaller one is a share of this
 
 Report = Callable[[float], None] | None
@@ -46,7 +42,7 @@ def fit_drops(
     model = problem.model
     can_explore = model.solver.extensible and not model.solver.failure and problem.posed.any()
     if model.times and can_explore and leaves_bottom_open(model):
-        return _fit_echoes(problem, guesses, progress)
+        return fit_echoes(problem, guesses, progress)
     if model.times or not (can_explore and model.basin.any()):
         return [solve(with_calibration(problem), guesses, progress=progress)], []
 
@@ -85,11 +81,11 @@ def fit_drops(
     is_rocky = np.isfinite(soil[:, 0])
     stretches = [solve(problem.without(is_rocky), guesses, progress=progress)]
     if is_rocky.any():
-        rocky = _over_rock(problem.without(~is_rocky))
+        rocky = over_rock(problem.without(~is_rocky))
         rocky = replace(rocky, priors={rocky.model.unknowns[-1].name: soil})
         starts = None if guesses is None else np.column_stack([guesses, soil[:, 0]])
         stretches.append(solve(rocky, starts, progress=progress))
-        found.append(_own_depths(stretches[-1]))
+        found.append(own_depths(stretches[-1]))
     return stretches, found
 
 
@@ -161,60 +157,8 @@ def _left_over(fits: PooledFits, stated: Model, common: Common, rocky: bool) -> 
     return sizes[:, None] * shapes / np.sqrt(count)
 
 
-def _over_rock(problem: Problem) -> Problem:
-    model = on_rock(problem.model, _MOST_SOIL)
-    return replace(problem, model=model, cases=model.adopt(problem.cases))
-
-
 def _soil_prior(fits: PooledFits, stated: Model) -> tuple[float, float]:
     """The centre and scatter of the soil's thickness over rock, as shares of its range."""
-    soil = on_rock(stated, _MOST_SOIL).unknowns[-1]
+    soil = on_rock(stated, MOST_SOIL).unknowns[-1]
     shares = soil.to_share(fits.by_station()[soil.name]).clip(max=1)
     return float(np.median(shares)), float(shares.std())
-
-
-def _fit_echoes(
-    problem: Problem, guesses: np.ndarray | None, progress: Report
-) -> tuple[list[SeparateFits], list[Common]]:
-    """Traces show the rock's echo, so each drop solves for the depth, from its stretch's start."""
-    rocky, rows = _over_rock(problem), np.flatnonzero(problem.posed)
-    assert problem.stretches is not None
-    sizes = pd.Series(np.nanmax(problem.measured[rows], axis=1), rows).groupby(
-        problem.stretches[rows]
-    )
-    typical = np.array([own.sort_values().index[len(own) // 2] for _, own in sizes])
-    alone = replace(problem, fits=np.arange(len(problem)))
-    deep = solve(alone.without(~np.isin(alone.fits, typical)), guesses)
-
-    tried = deep.rows.repeat(len(_ECHO_STARTS))
-    soil = np.tile(rocky.model.unknowns[-1].to_share(np.array(_ECHO_STARTS)), len(deep.rows))
-    trials = Problem(
-        rocky.model, rocky.cases.take(tried), rocky.measured[tried], np.arange(len(tried))
-    )
-    ends = solve(
-        trials,
-        np.column_stack([deep.shares.repeat(len(_ECHO_STARTS), axis=0), soil]),
-        restart=False,
-    )
-    starts = np.full((problem.stretches.max() + 1, len(rocky.model.unknowns)), np.nan)
-    worst_first = np.argsort(-ends.cost, kind="stable")
-    starts[problem.stretches[tried[ends.rows[worst_first]]]] = ends.shares[worst_first]
-    starts = starts[problem.stretches]
-    if guesses is not None:
-        # A network for deep soil is misled by rock, and the typical drop is then the better start.
-        is_deep = rocky.model.unknowns[-1].from_share(starts[:, -1]) > DEEP_ROCK
-        starts[is_deep, :-1] = guesses[is_deep]
-    fits = solve(rocky, starts, progress=progress)
-    return [fits], [_own_depths(fits)]
-
-
-def _own_depths(fits: SeparateFits) -> Common:
-    """The rock that each of `fits` has solved for."""
-    soil = fits.model.unknowns[-1]
-    found = fits.marginal(soil, FitLimits())
-    cover = depth_to_rock(fits.model, fits.cases) - found.value
-    depths = cover[:, None] + np.c_[found.value, found.low, found.high]
-    # The chance follows from the interval, taken as lognormal on each side.
-    logs = np.log(depths / DEEP_ROCK)
-    side = abs(np.where(logs[:, 0] < 0, logs[:, 2], logs[:, 1]) - logs[:, 0]).clip(min=1e-6)
-    return Common(fits.rows, depths, ndtr(-ndtri(ENDS[2]) * logs[:, 0] / side))

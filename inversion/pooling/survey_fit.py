@@ -56,9 +56,10 @@ def fit_stations(
 def _with_wild_stations_apart(
     problem: Problem, fits: list[PooledFits], thresholds: Thresholds
 ) -> tuple[Problem, list[PooledFits]]:
-    """Fit again, in two parts, each stretch in which a few stations misfit grossly.
+    """Fit again, in two parts, each stretch in which a few stations are wild.
 
-    Such a station, in the wrong unit or on a drain cover, would bend all that its stretch shares.
+    One that misfits grossly, as on a drain cover, or lies beyond the network's ranges, would bend
+    all that its stretch shares.
     """
     assert problem.stretches is not None
     wild = np.zeros(len(problem), bool)
@@ -66,6 +67,8 @@ def _with_wild_stations_apart(
         rms = pd.Series(misfits(problem.model, problem.measured[each.rows], each.computed))
         own = rms.groupby(each.levels.station).transform("median")
         wild[each.rows] = own > _WILD * max(thresholds.fit.poor_rms / 100, own.median())
+        if (beyond := each.model.outside(each.cases).mask(len(each.rows))).mean() < 0.5:
+            wild[each.rows] |= np.isin(each.levels.station, each.levels.station[beyond])
     if not wild.any():
         return problem, fits
     again = np.isin(problem.stretches, problem.stretches[wild])

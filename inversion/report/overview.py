@@ -57,6 +57,8 @@ def summary_table(analysis: Analysis, us: bool) -> pd.DataFrame:
     rows = []
     for name, marginal in named.items() if analysis.solved.any() else ():
         ends = pd.DataFrame(np.c_[marginal.value, marginal.low, marginal.high]).median()
+        if marginal.parameter.key in ("k2", "k3"):  # so that linear soil shows as zero
+            ends = ends.round(2) + 0.0
         estimate, low, high = map(show_number, shown(marginal.parameter.unit, us).from_si(ends))
         if marginal.loose[analysis.solved].mean() > 0.5:
             estimate = f"about {estimate}, not identifiable"
