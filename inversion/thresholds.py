@@ -146,8 +146,8 @@ class Ground:
     usual_soil: tuple[float, float] = (1.7, 5.5)
     far_soil: float = 15.0
     spread: float = 0.55
-    linear_chance: float = 0.17
-    elastic_chance: float = 0.03
+    linear_chance: float = 0.12
+    elastic_chance: float = 0.12
     usual_pulse: tuple[float, float] = (0.0275, 0.13)
     pulses: tuple[float, float] = (0.018, 0.046)
     least_stations: int = 30

@@ -87,9 +87,9 @@ def hypotheses_for(
     linear, elastic = pinned(soils, 0.0, _NEARLY_LINEAR), pinned(asphalts, *_NEARLY_ELASTIC)
     if not soil and (linear or elastic):
         bottoms = _stated_bottoms(model, coordinates)
-    chances = [1 - ground.linear_chance, ground.linear_chance, 0.0] if linear else [1.0, 0.0, 0.0]
-    chances[2] = ground.elastic_chance if elastic else 0.0
-    laws = list(zip(({}, linear, linear | elastic), chances, strict=True))
+    simpler = [(linear, ground.linear_chance)] if linear else []
+    simpler += [(linear | elastic, ground.elastic_chance)] if elastic else []
+    laws = [({}, 1 - sum(chance for _, chance in simpler)), *simpler]
     found = []
     for (bottom, bottom_chance), (law, law_chance) in product(bottoms, laws):
         prior = np.array(base)
