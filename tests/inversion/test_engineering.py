@@ -62,7 +62,7 @@ def assessed(basin=BASIN, layers=ROAD, design=None, rows=1, radius=150, fit=None
     used, is_rocky = steps["used"].to_numpy(), steps["rock_depth"].notna().to_numpy()
     stretches = [as_fitted(problem, fit).take(used & ~is_rocky)]
     if is_rocky.any():
-        rocky = on_rock(problem.model)
+        rocky = on_rock(problem.model, 1e4)
         soil = steps["rock_depth"] - sum(p.value for p in model.parameters if p.key == "thickness")
         over_rock = replace(problem, model=rocky, cases=rocky.adopt(problem.cases))
         depths = {"subgrade.thickness": soil.to_numpy()}

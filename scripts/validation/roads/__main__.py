@@ -35,7 +35,10 @@ _TRIALS = [
 
 
 def lifelike(roads: dict[str, SyntheticRoad], each_road: bool) -> pd.DataFrame:
-    """The scores of all `roads` with all their drops and with fewer, and perhaps of `each_road`."""
+    """The scores of all `roads` with all their drops, with fewer, and by the classical analysis.
+
+    If `each_road`, every road has a row of its own too.
+    """
     rows = {}
     for how, parts_of in _FEWER.items():
         scored = {
@@ -48,6 +51,14 @@ def lifelike(roads: dict[str, SyntheticRoad], each_road: bool) -> pd.DataFrame:
         if each_road and not rows:
             rows |= {name: summarise(own) for name, own in scored.items()}
         rows[how] = summarise(pd.concat(scored.values()))
+    classical = (
+        compare(
+            backcalculate(load_model(road.model | {"linear": True}), road.survey, method="solver"),
+            road.truth,
+        )
+        for road in roads.values()
+    )
+    rows["linear = true"] = summarise(pd.concat(classical))
     return pd.DataFrame(rows).T.rename_axis("fitted").reset_index()
 
 
