@@ -91,7 +91,7 @@ def test_linear_soil_is_found_to_be_linear_and_clay_to_soften(results):
     assert first["base_modulus_mpa"].is_monotonic_increasing
 
 
-def test_with_one_load_or_one_station_most_intervals_still_hold():
+def test_with_one_load_or_one_station_the_intervals_still_hold():
     one_load, one_station = [], []
     for road in map(reference_road, NAMES):
         survey = road.survey
@@ -103,7 +103,7 @@ def test_with_one_load_or_one_station_most_intervals_still_hold():
                 compare(fitted(road, survey[survey["station_m"] == station]), road.truth)
             )
     for scored in (one_load, one_station):
-        assert pd.concat(scored)[HELD].mean(axis=None) >= 80
+        assert (pd.concat(scored)[HELD].mean() >= 80).all()
 
 
 def test_samples_give_the_tables_intervals_and_share_what_a_stretch_shares(results):
